@@ -1,0 +1,36 @@
+"""Mistakes that a user can mend. Each message names the file, the place and the remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class WsdError(Exception):
+    """The base of every error that wsd_boot raises on purpose."""
+
+
+class InputError(WsdError, ValueError):
+    """A corpus, gold file, matrix or setting cannot be used as given."""
+
+
+class SeedError(InputError):
+    """The seeds are malformed, or label nothing."""
+
+
+class ModelError(WsdError):
+    """A saved model is missing, damaged or from a newer release."""
+
+
+class EncoderError(WsdError):
+    """The contextual encoder cannot be loaded."""
+
+
+class OutputError(WsdError):
+    """A result cannot be written, or writing it would destroy something."""
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """The remedy for an unknown name: its nearest choice, or else the first few choices."""
+    names = list(choices)
+    if close := difflib.get_close_matches(name, names, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."

@@ -1,0 +1,25 @@
+"""Long work reports its progress here; the command line decides whether to show it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+
+
+@contextmanager
+def task(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Open a progress bar, and give the function that advances it by some steps."""
+    bars = display.get()
+    if bars is None:
+        yield lambda steps: None
+        return
+    bar = bars.add_task(description, total=total)
+    try:
+        yield lambda steps: bars.advance(bar, steps)
+    finally:
+        bars.remove_task(bar)
