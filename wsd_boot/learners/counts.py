@@ -1,0 +1,57 @@
+"""The counts that update rules are written in."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wsd_boot.learners.prediction import Floats, Labels, Matrix, normalised, row_sums
+
+
+@dataclass
+class Counts:
+    """For each of some features f: |Λ_fj|, features by senses, and |X_f| as a column."""
+
+    by_sense: Floats
+    total: Floats
+
+    @classmethod
+    def of(cls, X: Matrix, labels: Labels, senses: int) -> Self:
+        counts = cls(np.zeros((X.shape[1], senses)), (X.T @ np.ones(X.shape[0]))[:, None])
+        rows = np.flatnonzero(labels >= 0)
+        counts.move(X, rows, np.full(len(rows), -1), labels[rows])
+        return counts
+
+    def move(self, X: Matrix, rows: Labels, old: Labels, new: Labels) -> None:
+        """Account for these rows' change of label, at a cost that follows their number."""
+        one_hot = np.eye(self.L + 1, self.L)
+        change = one_hot.take(new, axis=0) - one_hot.take(old, axis=0)
+        if 3 * len(rows) < X.shape[0]:
+            self.by_sense += X[rows].T @ change
+        else:
+            spread = np.zeros((X.shape[0], self.L))
+            spread[rows] = change
+            self.by_sense += X.T @ spread
+
+    @property
+    def L(self) -> int:
+        return self.by_sense.shape[1]
+
+    @property
+    def labelled(self) -> Floats:
+        """|Λ_f|"""
+        return row_sums(self.by_sense)[:, None]
+
+    @property
+    def unlabelled(self) -> Floats:
+        """|V_f|"""
+        return self.total - self.labelled
+
+    @property
+    def mass(self) -> Floats:
+        """Xᵀφ = |Λ_fj| + |V_f| / L"""
+        return self.by_sense + self.unlabelled / self.L
+
+    def precision(self, epsilon: float = 0) -> Floats:
+        """q̃_f(j; ε) = (|Λ_fj| + ε) / (|Λ_f| + Lε). With no ε it is the raw q_f(j)."""
+        return normalised(self.by_sense + epsilon if epsilon else self.by_sense)

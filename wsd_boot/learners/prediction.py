@@ -1,0 +1,88 @@
+"""Prediction rules: from θ (features by senses) and a binary matrix X to π (examples by senses).
+
+An example on which no rule speaks has a uniform π.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.intp]
+Matrix = Any
+"""A SciPy CSR matrix whose stored values are all 1."""
+Predict = Callable[[Matrix, Floats], Floats]
+
+TOLERANCE = 1e-12
+"""Probabilities this close are equal; without it, rounding would label examples and break ties."""
+TINY = 1e-300
+
+
+def row_sums(values: Floats) -> Floats:
+    """Many times as fast as `sum(axis=1)` on rows as short as ours."""
+    return np.einsum("ij->i", values)
+
+
+def normalised(weights: Floats) -> Floats:
+    """Rows scaled to sum to 1. A row of zeros becomes uniform."""
+    totals = row_sums(weights)
+    empty = totals == 0
+    shares = weights / (totals + empty)[:, None]
+    shares[empty] = 1 / weights.shape[1]
+    return shares
+
+
+def softmax(scores: Floats) -> Floats:
+    return normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
+
+
+def log(theta: Floats) -> Floats:
+    """log θ, kept finite so that the sense with the fewest zeros wins a product."""
+    return np.log(np.maximum(theta, TINY))
+
+
+def best(pi: Floats) -> tuple[Labels, Floats]:
+    """ŷ = argmax π, with ties going to the first sense, and its probability."""
+    columns = np.ascontiguousarray(pi.T)
+    top = columns.max(axis=0)
+    senses, below = np.zeros(len(pi), np.intp), np.ones(len(pi), bool)
+    floor = top - TOLERANCE
+    for column in columns[:-1]:
+        below &= column < floor
+        senses += below
+    return senses, top
+
+
+def mixture(X: Matrix, theta: Floats) -> Floats:
+    """π_x = (1/m) Σ_f θ_f."""
+    return normalised(X @ theta)
+
+
+def product(X: Matrix, theta: Floats) -> Floats:
+    """π_x ∝ Π_f θ_f."""
+    return softmax(X @ log(theta))
+
+
+def strongest_rule(X: Matrix, theta: Floats, rules: NDArray[np.bool_] | None = None) -> Labels:
+    """Each example's feature with the highest weight among `rules`, or -1 if it has none.
+
+    Ties go to the first sense, then to the first feature.
+    """
+    chosen = np.arange(len(theta)) if rules is None else np.flatnonzero(rules)
+    senses, weights = best(theta[chosen])
+    key = np.rint(weights / TOLERANCE).astype(np.int64) * theta.shape[1] - senses
+    order = chosen[np.argsort(-key, kind="stable")]
+    place = np.full(len(theta), len(order), np.int32)
+    place[order] = np.arange(len(order))
+    first = np.full(X.shape[0], len(order))
+    filled = np.flatnonzero(np.diff(X.indptr))
+    first[filled] = np.minimum.reduceat(place[X.indices], X.indptr[filled])
+    return np.append(order, -1)[first]
+
+
+def strongest(X: Matrix, theta: Floats, rules: NDArray[np.bool_] | None = None) -> Floats:
+    """π_x = θ_f for the single strongest rule f: a decision list."""
+    uniform = np.full((1, theta.shape[1]), 1 / theta.shape[1])
+    return np.concatenate([theta, uniform]).take(strongest_rule(X, theta, rules), axis=0)
