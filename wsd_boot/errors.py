@@ -28,6 +28,10 @@ class OutputError(WsdError):
     """A result cannot be written, or writing it would destroy something."""
 
 
+class WorkerError(WsdError):
+    """A worker process died, or the cluster cannot be reached."""
+
+
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
     """The remedy for an unknown name: its nearest choice, or else the first few choices."""
     names = list(choices)

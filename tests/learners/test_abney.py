@@ -109,7 +109,10 @@ class Naive:
                 rules += sorted(precise, key=lambda f: -sum(n[f]))[: 5 * number]
 
         def choose(x):
-            weights = [max([self.theta[f][j] for f in self.rows[x] if f in rules] or [0]) for j in range(self.L)]
+            weights = [
+                max([self.theta[f][j] for f in self.rows[x] if f in rules] or [0])
+                for j in range(self.L)
+            ]
             return argmax(weights) if max(weights) else -1
 
         self.relabel(choose)
@@ -236,7 +239,9 @@ def test_the_uncertainty_terms_are_mean_entropy_and_mean_divergence():
     theta = np.array([[0.9, 0.1], [0.3, 0.7]])
     unsure, disagree = uncertainty_terms(sparse.csr_array([[1.0, 1.0]]), theta)
     assert unsure[0] == pytest.approx(special.entr(theta).sum() / 2)
-    assert disagree[0] == pytest.approx(np.mean([special.rel_entr(f, g).sum() for f in theta for g in theta]))
+    assert disagree[0] == pytest.approx(
+        np.mean([special.rel_entr(f, g).sum() for f in theta for g in theta])
+    )
 
 
 def test_counterexample_the_mean_and_k_prefer_different_senses():
@@ -254,7 +259,9 @@ def test_counterexample_k_rises_under_labelling_by_the_mean(name):
 def test_counterexample_dl_1_r_raises_k_under_either_label():
     X = np.array([[1, 0]] * 10 + [[0, 1]] * 10 + [[1, 1]])
     theta = make_learner("y1-dl1-r", max_rounds=1).fit(X, [0] * 9 + [1] * 10 + [0, -1]).theta_
-    assert cross_entropy(np.full((2, 2), 0.5), np.full((2, 2), 0.5)) == pytest.approx(1.39, abs=0.01)
+    assert cross_entropy(np.full((2, 2), 0.5), np.full((2, 2), 0.5)) == pytest.approx(
+        1.39, abs=0.01
+    )
     for sense in (0, 1):
         assert cross_entropy(np.eye(2)[[sense, sense]], theta) == pytest.approx(2.41, abs=0.01)
     zeros = make_learner("y1-dl1-r").fit([[1, 0], [0, 1], [1, 1]], [0, 1, -1])

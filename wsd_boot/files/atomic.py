@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import IO
 
 from wsd_boot.errors import OutputError
+from wsd_boot.files.text import STDIN
 
 
 def refuse_overlap(output: Path, inputs: Iterable[Path]) -> None:
     """The output may not be an input, lie inside one, or contain one."""
     target = output.resolve()
     for path in inputs:
-        if not path.exists() or path.is_char_device():
+        path = Path("/dev/stdin") if path == STDIN else path
+        if not os.path.exists(path) or path.is_char_device():  # noqa: PTH110
             continue
         source = path.resolve()
         same = output.exists() and output.samefile(path)

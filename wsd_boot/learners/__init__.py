@@ -31,6 +31,8 @@ def make_learner(name: str, **settings: Any) -> "Learner":
     module, _, kind = LEARNERS[name].partition(".")
     learner = getattr(import_module(f"{__name__}.{module}"), kind)()
     for setting in settings.keys() - learner.get_params().keys():
-        raise InputError(f"Unknown setting {setting!r}. {did_you_mean(setting, learner.get_params())}")
+        raise InputError(
+            f"Unknown setting {setting!r}. {did_you_mean(setting, learner.get_params())}"
+        )
     learner.set_params(**settings).check_settings()
     return learner

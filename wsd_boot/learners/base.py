@@ -36,6 +36,7 @@ class Problem:
     documents: Labels | None
     adjacent: NDArray[np.bool_]
     vectors: NDArray[np.floating] | None
+    weights: Floats
 
 
 class Learner(ClassifierMixin, BaseEstimator):
@@ -109,8 +110,8 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Bootstrap from a binary matrix and labels that are -1 where unknown.
 
         Extras: `documents`, an id for each row (for `discourse`); `adjacent`, a mask of the
-        columns in the first view (for `cotrain`); `vectors`, a dense row for each row (for
-        `guided`).
+        columns in the first view (for `cotrain`); `vectors`, dense rows for all or for the
+        first rows, and `weights`, how far to believe each label (both for `guided`).
         """
         for _ in self.fit_rounds(X, y, **extras):
             pass
@@ -162,8 +163,10 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def _pull(self, problem: Problem, pi: Floats, labels: Labels) -> Floats:
         assert problem.documents is not None
-        known = np.where(problem.seeds[:, None] >= 0, np.eye(problem.senses)[problem.seeds], pi)
-        return discourse.pull(known, labels >= 0, problem.documents)
+        seeds = problem.seeds[: len(pi)]
+        held = (seeds >= 0) & (seeds == labels)
+        known = np.where(held[:, None], np.eye(problem.senses)[seeds], pi)
+        return discourse.pull(known, labels >= 0, problem.documents[: len(pi)])
 
     def _matrix(self, X: Any, reset: bool = False) -> Matrix:
         try:
@@ -182,18 +185,26 @@ class Learner(ClassifierMixin, BaseEstimator):
         documents: ArrayLike | None = None,
         adjacent: ArrayLike | None = None,
         vectors: NDArray[np.floating] | None = None,
+        weights: ArrayLike | None = None,
     ) -> Problem:
         X, y = self._matrix(X, reset=True), np.asarray(y)
         rows, columns = X.shape
         for name, values, size in [
             ("y", y, rows),
             ("documents", documents, rows),
-            ("vectors", vectors, rows),
+            ("weights", weights, rows),
             ("adjacent", adjacent, columns),
         ]:
             shape = np.shape(values)  # type: ignore[arg-type]
-            if values is not None and (shape[:1] != (size,) or len(shape) != 1 + (name == "vectors")):
+            if values is not None and shape != (size,):
                 raise InputError(f"X has shape {X.shape}, but {name} has {shape}. Make them agree.")
+        if vectors is not None:
+            vectors = np.asarray(vectors, np.float32)
+            if not (vectors.ndim == 2 and 0 < len(vectors) <= rows and np.isfinite(vectors).all()):
+                raise InputError(f"vectors must be a finite matrix of 1 to {rows} rows.")
+        weights = np.ones(rows) if weights is None else np.asarray(weights, float)
+        if not (weights > 0).all():
+            raise InputError("Every weight must be above 0.")
         if y.dtype.kind in "US" or (y != y).any():
             raise InputError("y must hold numbers or objects, with -1 (not NaN) where unlabelled.")
         if not (known := y != -1).any():
@@ -209,6 +220,7 @@ class Learner(ClassifierMixin, BaseEstimator):
             None if documents is None else np.unique(documents, return_inverse=True)[1],
             np.arange(columns) % 2 == 0 if adjacent is None else np.asarray(adjacent, bool),
             vectors,
+            weights,
         )
 
     def predict_proba(self, X: Any) -> Floats:

@@ -66,10 +66,14 @@ def _move(counts: Counts, X: Matrix, rows: Labels, old: Labels, new: Labels) -> 
     """`Counts.move` without a pass over all features. Returns those that it touched."""
     starts, indices = X.indptr, X.indices
     sizes = starts[rows + 1] - starts[rows]
-    features = indices[np.repeat(starts[rows] + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())]
+    features = indices[
+        np.repeat(starts[rows] + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    ]
     cells, flat = features.astype(np.intp) * counts.L, counts.by_sense.reshape(-1)
     np.add.at(flat, cells + np.repeat(new, sizes), 1.0)
-    np.add.at(flat, cells + np.repeat(np.maximum(old, 0), sizes), np.repeat(-1.0 * (old >= 0), sizes))
+    np.add.at(
+        flat, cells + np.repeat(np.maximum(old, 0), sizes), np.repeat(-1.0 * (old >= 0), sizes)
+    )
     features.sort()
     return features[np.diff(features, prepend=-1) > 0]
 

@@ -1,0 +1,4 @@
+from wsd_boot.cli import main
+
+if __name__ == "__main__":
+    main()

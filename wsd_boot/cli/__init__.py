@@ -1,0 +1,56 @@
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import sys
+
+import typer
+
+from wsd_boot import __version__
+from wsd_boot.cli import evaluating, tagging, training, workbench
+from wsd_boot.errors import WorkerError, WsdError
+
+app = typer.Typer(
+    help="Word-sense disambiguation from two seed words a sense.",
+    epilog="Start with: wsd-boot demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+seeds = typer.Typer(
+    help="Find seeds, check them, and label the examples that help most.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+for command in (training.demo, training.train, tagging.tag, workbench.report):
+    app.command()(command)
+for command in (evaluating.evaluate, evaluating.score, evaluating.reproduce, evaluating.download):
+    app.command()(command)
+for command in (workbench.suggest, workbench.check, workbench.review):
+    seeds.command()(command)
+app.add_typer(seeds, name="seeds")
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
+        print(f"wsd-boot {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    """Exit 2 on a user's mistake, 1 when the machine failed, and 130 on Ctrl-C."""
+    from wsd_boot.cli.console import say, show_messages
+
+    show_messages()
+    try:
+        app(prog_name="wsd-boot")
+    except WsdError as error:
+        say(f"Error: {error}")
+        sys.exit(1 if isinstance(error, WorkerError) else 2)
+    except OSError as error:
+        say(f"Error: {error}. Check the disk and the path, and run the command again.")
+        # Python would try to flush what could not be written, and report that again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,94 @@
+"""`tag`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from wsd_boot.cli import options as o
+from wsd_boot.cli.console import progress_bars, say
+from wsd_boot.errors import InputError, did_you_mean
+
+
+def tag(
+    sources: o.Sources = None,
+    text: Annotated[
+        list[str] | None, Option("--text", "-t", help="Tag this text. May be repeated.")
+    ] = None,
+    model: o.ModelFolder = None,
+    engine: o.Engine = "cascade",
+    format: Annotated[
+        str | None,
+        Option(
+            "--format",
+            "-f",
+            metavar="NAME",
+            help="table, jsonl, csv, html or parquet.  [default: by the output's suffix; table on a terminal; else jsonl]",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="A job that stops is resumed.")
+    ] = None,
+    shards: Annotated[bool, Option("--shards", help="Make the output a folder of files.")] = False,
+    min_confidence: o.MinConfidence = 0.0,
+    wordnet: Annotated[
+        bool, Option("--wordnet", help="Add WordNet's senses for words that the model lacks.")
+    ] = False,
+    words: o.Words = None,
+    alternatives: Annotated[int, Option(metavar="N", help="Give WordNet's runners-up too.")] = 0,
+    pipeline: o.Pipeline = None,
+    encoding: o.Encoding = "utf-8",
+    text_column: o.TextColumn = "text",
+    id_column: o.IdColumn = None,
+    input_format: o.InputFormat = None,
+    split: o.Split = None,
+    workers: o.Workers = 1,
+    ray: o.Ray = None,
+) -> None:
+    """Tag text with a model's senses, or without --model with WordNet's.
+
+    \b
+    Examples:
+      wsd-boot tag --text "She sat on the bank and watched the cranes take off."
+      wsd-boot tag --model plant-model --text "The plant will lay off 300 workers."
+      wsd-boot tag news/ --model plant-model --engine rules --workers 4 --output senses.csv
+    """
+    given = locals().copy()
+    from wsd_boot.api import as_model
+    from wsd_boot.corpus.sources import documents
+    from wsd_boot.execution.running import Compute
+    from wsd_boot.files.atomic import refuse_overlap
+    from wsd_boot.output import destinations
+    from wsd_boot.output.formats import FORMATS, Rendering
+    from wsd_boot.tagging import Tagger
+
+    if text and sources:
+        raise InputError("Give --text or input files, not both.")
+    if shards and not output:
+        raise InputError("--shards needs --output FOLDER.")
+    on_screen = not output and sys.stdout.isatty()
+    suffix = output.suffix.lower()[1:] if output else ""
+    format = format or (suffix if suffix in FORMATS else "table" if on_screen else "jsonl")
+    if format not in FORMATS or (format == "parquet" and not output):
+        raise InputError(
+            f"Cannot print the format {format!r}. "
+            + ("Give --output." if format in FORMATS else did_you_mean(format, FORMATS))
+        )
+    files = None if text else o.corpus_from(sources, given)
+    if output:
+        refuse_overlap(
+            output, [*(files.paths() if files else ()), *([Path(model)] if model else ())]
+        )
+    loaded = as_model(model)
+    o.start(pipeline or (loaded and loaded.settings.pipeline) or None)
+    tagger = Tagger(
+        loaded, engine, min_confidence, wordnet, o.listed(words), alternatives, pipeline
+    )
+    job = Rendering(tagger, format), files or documents(text), Compute(workers, ray)
+    with progress_bars(not on_screen):
+        if output:
+            destinations.to_path(*job, output, shards)
+        elif not destinations.to_stream(*job, sys.stdout.buffer) and on_screen:
+            known = f" The model knows: {', '.join(loaded.words)[:300]}" if loaded else ""
+            say(f"Found nothing to tag.{known}")

@@ -1,0 +1,1 @@
+"""Raw text from wherever it is kept, as a stream of documents."""

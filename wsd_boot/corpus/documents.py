@@ -1,0 +1,69 @@
+"""Documents, cut into pieces and gathered into batches so that memory stays flat."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+PIECE = 200_000
+MARGIN = 2_000
+"""Characters that a piece shares with each neighbour: more than any context reaches."""
+
+DocId = str | int
+
+
+class Mark(NamedTuple):
+    """A target that an annotated corpus points at."""
+
+    start: int
+    end: int
+    word: str
+
+
+class Document(NamedTuple):
+    """A document, or a piece of a long one."""
+
+    id: DocId
+    text: str
+    offset: int = 0
+    """Where `text` starts in the whole document."""
+    margins: tuple[int, int] = (0, 0)
+    """Characters at each end that are only context: their targets belong to another piece."""
+    marks: tuple[Mark, ...] = ()
+    marked_words: frozenset[str] = frozenset()
+    """Words that occur only where `marks` says."""
+
+    @property
+    def own(self) -> tuple[int, int]:
+        return self.margins[0], len(self.text) - self.margins[1]
+
+
+def pieces(name: DocId, blocks: Iterable[str]) -> Iterator[Document]:
+    """The same pieces, however the text is divided into blocks."""
+    held, offset, before = "", 0, 0
+    for block in blocks:
+        held += block
+        while len(held) > before + PIECE + MARGIN:
+            low, high = before + PIECE - MARGIN, before + PIECE
+            seams = (held.rfind(seam, low, high) for seam in ("\n\n", ".\n", ". ", "\n", " "))
+            cut = next((seam + 1 for seam in seams if seam >= 0), high)
+            yield Document(name, held[: cut + MARGIN], offset, (before, MARGIN))
+            held, offset, before = held[cut - MARGIN :], offset + cut - MARGIN, MARGIN
+    yield Document(name, held, offset, (before, 0))
+
+
+def split(name: DocId, text: str) -> Iterable[Document]:
+    if len(text) <= PIECE:
+        return (Document(name, text),)
+    return pieces(name, (text[start : start + PIECE] for start in range(0, len(text), PIECE)))
+
+
+def batches(documents: Iterable[Document], size: int) -> Iterator[list[Document]]:
+    """Lists of about `size` characters."""
+    batch, held = [], 0
+    for document in documents:
+        batch.append(document)
+        held += len(document.text) + 50  # So that a run of empty documents fills a batch too.
+        if held >= size:
+            yield batch
+            batch, held = [], 0
+    if batch:
+        yield batch

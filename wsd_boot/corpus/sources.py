@@ -1,0 +1,144 @@
+"""What a user may give as a corpus, and the files that a folder stands for."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wsd_boot.corpus import formats
+from wsd_boot.corpus.documents import Document, split
+from wsd_boot.corpus.formats import Reading
+from wsd_boot.errors import InputError
+from wsd_boot.files.text import STDIN
+from wsd_boot.gold.formats import gold_format
+from wsd_boot.gold.instances import Gold
+from wsd_boot.locations import bundled
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Named sources and how to read them.
+
+    A source is a file, a folder, "-", "nltk:NAME", "hf:NAME[:CONFIG]" or "sample:NAME".
+    """
+
+    sources: tuple[str | Path, ...]
+    reading: Reading = Reading()  # noqa: RUF009
+
+    def __iter__(self) -> Iterator[Document]:
+        for part in self.parts():
+            if isinstance(part, Path):
+                yield from formats.read_path(part, self.reading)
+            elif part.startswith("nltk:"):
+                yield from formats.read_named_nltk(part.removeprefix("nltk:"), self.reading)
+            else:
+                yield from formats.read_hub(part.removeprefix("hf:"), self.reading)
+
+    def parts(self) -> Iterator[str | Path]:
+        """The smallest sources that can be read alone. A missing one is reported before any."""
+        sources = [resolve(source) for source in self.sources]
+        for source in sources:
+            if isinstance(source, Path) and source != STDIN and not os.path.exists(source):  # noqa: PTH110
+                raise InputError(
+                    f"{str(source)[:200]}: no such file or folder. Check the path; write hf:NAME "
+                    "for a Hugging Face data set, and nltk:NAME for one of NLTK's corpora."
+                )
+        for source in sources:
+            if isinstance(source, Path) and source.is_dir():
+                yield from _files(source, ())
+            else:
+                yield source
+
+    def paths(self) -> list[Path]:
+        return [source for source in map(resolve, self.sources) if isinstance(source, Path)]
+
+
+def open_corpus(*sources: str | Path, **reading: Any) -> Corpus:
+    """A corpus for `train` or `tag`. The keywords are the fields of `Reading`."""
+    return Corpus(sources, Reading(**reading))
+
+
+def resolve(source: str | Path) -> str | Path:
+    if isinstance(source, str) and source.startswith("sample:"):
+        return bundled("corpora") / f"{source.removeprefix('sample:')}.jsonl.gz"
+    return (
+        source if isinstance(source, str) and source.startswith(("nltk:", "hf:")) else Path(source)
+    )
+
+
+def _files(folder: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
+    if formats.is_saved_dataset(folder) or gold_format(folder):
+        yield folder
+        return
+    real = folder.resolve()
+    if real in parents:
+        raise InputError(f"{folder}: a link leads back to a folder above it. Remove the link.")
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Check its permissions.") from error
+    for entry in entries:
+        if entry.name.startswith("."):
+            log.warning("%s is hidden, so it was not read.", entry.path)
+        elif entry.is_dir():
+            yield from _files(folder / entry.name, (*parents, real))
+        else:
+            yield folder / entry.name
+
+
+def _is(value: Any, module: str, *kinds: str) -> bool:
+    """`isinstance` that does not import a heavy library that the caller has not."""
+    return module in sys.modules and isinstance(
+        value, tuple(getattr(sys.modules[module], kind) for kind in kinds)
+    )
+
+
+def documents(source: Any, reading: Reading | None = None) -> Iterable[Document]:
+    """The documents of a corpus, a path, a data set, or an iterable of texts, paths or rows.
+
+    A lone string names a source. Inside an iterable, a string is a text.
+    """
+    reading = reading or Reading()
+    if isinstance(source, Corpus):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return Corpus((source if isinstance(source, str) else Path(source),), reading)
+    if isinstance(source, Gold):
+        return formats.marked(source)
+    if _is(source, "datasets", "Dataset", "DatasetDict", "IterableDataset", "IterableDatasetDict"):
+        return formats.read_dataset("dataset", source, reading)
+    if hasattr(source, "fileids"):
+        return formats.read_nltk(source)
+    if _is(source, "spacy.tokens", "DocBin"):
+        return formats.read_docbin("", source)
+    if _is(source, "pandas", "DataFrame"):
+        source = source.to_dict("records")
+    if isinstance(source, Mapping | bytes) or _is(source, "spacy.tokens", "Doc"):
+        source = [source]
+    if not isinstance(source, Iterable):
+        raise InputError(f"Cannot read a {type(source).__name__}. Give texts, paths or a Dataset.")
+    return _items(source, reading)
+
+
+def _items(items: Iterable[Any], reading: Reading) -> Iterator[Document]:
+    for number, item in enumerate(items):
+        if isinstance(item, str):
+            yield from split(number, item)
+        elif isinstance(item, Document):
+            yield item
+        elif isinstance(item, os.PathLike):
+            yield from documents(item, reading)
+        elif isinstance(item, Mapping):
+            yield from formats.read_rows("", [(number, item)], reading)
+        elif _is(item, "spacy.tokens", "Doc"):
+            yield from split(number, item.text)
+        else:
+            raise InputError(
+                f"Item {number} of the corpus is a {type(item).__name__}. "
+                "Give a string, a Path, a spaCy Doc, or a mapping with a text."
+            )

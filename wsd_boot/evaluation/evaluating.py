@@ -1,0 +1,163 @@
+"""Run a model on gold data, and say everything about how it did."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from wsd_boot.api import ModelSource, as_model
+from wsd_boot.errors import InputError
+from wsd_boot.evaluation.metrics import Predictions, is_right, measure, paired_test
+from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired, wordnet_answers
+from wsd_boot.evaluation.signature import digest, signature
+from wsd_boot.files.atomic import write_text
+from wsd_boot.gold.instances import Gold, Instance
+from wsd_boot.gold.keys import format_answers, read_key
+from wsd_boot.gold.reader import read_gold
+from wsd_boot.model.model import Model
+
+log = logging.getLogger(__name__)
+
+
+def data_digest(instances: Sequence[Instance]) -> str:
+    return digest([(i.id, i.text[max(i.start - 40, 0) : i.end + 40], i.senses) for i in instances])
+
+
+def _predict(
+    model: Model | None, instances: Sequence[Instance], engine: str, floor: float
+) -> Predictions:
+    answers = model_answers(model, instances, engine) if model else wordnet_answers(instances)
+    return [a.sense if a and a.confidence >= floor else None for a in answers]
+
+
+def _rival(
+    source: ModelSource, instances: Sequence[Instance], engine: str, floor: float
+) -> Predictions:
+    if isinstance(source, Model) or Path(source or "").is_dir():
+        return _predict(as_model(source), instances, engine, floor)
+    answers = {
+        name: tags[0].partition("/")[0] for (_, name), tags in read_key(Path(source or "")).items()
+    }
+    spelt = {"_".join(sense.split()): sense for instance in instances for sense in instance.senses}
+    return [
+        spelt.get(sense or "", sense)
+        for sense in (answers.get("_".join(i.id.split())) for i in instances)
+    ]
+
+
+def _about_model(
+    model: Model, instances: Sequence[Instance], predictions: Predictions
+) -> dict[str, Any]:
+    found = located(instances, model.finder)
+    if not found:
+        raise InputError(
+            f"The gold data has none of the model's words ({', '.join(model.words)[:200]}). "
+            "Give the data that it was made for, or add a `word` column."
+        )
+    if missing := sorted({i.word for n, i in enumerate(instances) if n not in found}):
+        log.warning(
+            "The model lacks %d of the gold's words (%s). They count as unanswered; "
+            "--words scores only some.", len(missing), ", ".join(missing[:8]),
+        )  # fmt: skip
+    used: dict[str, set[str]] = {}
+    for number, item in found.items():
+        used.setdefault(item.word, set()).update(instances[number].senses)
+    unused = {
+        w: spare for w in used if (spare := [s for s in model.words[w].senses if s not in used[w]])
+    }
+    for word, senses in unused.items():
+        log.warning(
+            "The gold never gives %r the sense %s, so every such answer is wrong. Its senses are %s.",
+            word, " or ".join(map(repr, senses[:6])), ", ".join(map(repr, sorted(used[word])[:8])),
+        )  # fmt: skip
+    fired = seeds_fired(
+        found, {name: word.compiled for name, word in model.words.items()}, model.settings
+    )
+    unseeded = [
+        is_right(instances[n], predictions[n]) for n, patterns in fired.items() if not patterns
+    ]
+    return {
+        "unseeded": {
+            "total": len(unseeded),
+            "accuracy": sum(unseeded) / len(unseeded) if unseeded else None,
+        },
+        "senses_not_in_gold": unused,
+        "words_not_in_model": missing,
+    }
+
+
+def _model_signature(model: Model | None, engine: str) -> dict[str, Any]:
+    if not model:
+        return {"model": "wordnet-3.0"}
+    settings = model.settings
+    return {
+        "model": model.fingerprint,
+        "seeds": digest([word.compiled.target for word in model.words.values()]),
+        "learner": settings.learner,
+        "settings": digest(settings),
+        "engine": engine if settings.encoder else "rules",
+        "encoder": settings.encoder
+        and f"{Path(settings.encoder).name}@{(settings.revision or '')[:8]}",
+    }
+
+
+def evaluate(
+    gold: Gold | str | Path,
+    model: ModelSource = None,
+    *,
+    key: str | Path | None = None,
+    engine: str = "cascade",
+    min_confidence: float = 0.0,
+    words: Sequence[str] = (),
+    answers: str | Path | None = None,
+    compare: ModelSource = None,
+    baselines: bool = False,
+    train: Gold | str | Path | None = None,
+    split: str = "test",
+    encoding: str = "utf-8",
+) -> dict[str, Any]:
+    """Score a model, or with none the WordNet tagger.
+
+    `answers` is a file to write in the official format. `compare` is another model or an answer
+    file, for a paired test. The `baselines` learn from `train`, or else from the gold's own text.
+    """
+    model = as_model(model)
+    gold = gold if isinstance(gold, Gold) else read_gold(gold, key, split=split, encoding=encoding)
+    asked = [instance for instance in gold if not words or instance.word in words]
+    instances = [instance for instance in asked if instance.senses]
+    if not instances:
+        raise InputError(f"{gold.name}: no instance{' of those words' * bool(words)} has a sense.")
+    if len(instances) < len(asked):
+        log.warning(
+            "%d instances have no gold sense, and are not scored.", len(asked) - len(instances)
+        )
+    if not model and not any("%" in sense for instance in instances for sense in instance.senses):
+        raise InputError(f"{gold.name}: its senses are not WordNet's sense keys. Give --model.")
+    predictions = _predict(model, instances, engine, min_confidence)
+    result = measure(instances, predictions) | (
+        _about_model(model, instances, predictions) if model else {}
+    )
+    if compare:
+        rival = _rival(compare, instances, engine, min_confidence)
+        result["comparison"] = {
+            "f1": measure(instances, rival)["f1"],
+            **paired_test(instances, predictions, rival),
+        }
+    if baselines or train:
+        from wsd_boot.experiments.baselines import beside
+
+        if train and not isinstance(train, Gold):
+            train = read_gold(train, split="train", encoding=encoding)
+        result["baselines"] = beside(model, Gold(gold.name, instances), train or None)  # type: ignore[arg-type]
+    if answers:
+        pairs = zip(instances, predictions, strict=True)
+        write_text(Path(answers), format_answers(((i.lexelt, i.id), s) for i, s in pairs if s))
+    result["signature"] = signature(
+        "spacy",
+        "simplemma",
+        "transformers",
+        data=f"{gold.name}@{data_digest(instances)}",
+        **_model_signature(model, engine),
+        min_confidence=min_confidence or None,
+    )
+    return result

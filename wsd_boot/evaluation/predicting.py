@@ -1,0 +1,56 @@
+"""A model's answers, or WordNet's, for targets that gold data points at."""
+
+from collections.abc import Sequence
+
+from wsd_boot import vectors
+from wsd_boot.contexts import contexts
+from wsd_boot.gold.instances import Instance
+from wsd_boot.language import get_language
+from wsd_boot.model.model import Encode, Model
+from wsd_boot.occurrences import Finder, Occurrence, occurrence
+from wsd_boot.records import Answer
+from wsd_boot.seeds.patterns import Compiled, Pattern
+from wsd_boot.settings import Settings
+
+
+def located(instances: Sequence[Instance], finder: Finder) -> dict[int, Occurrence]:
+    """The instances whose word the finder has, by their place in the data."""
+    words = (finder.word_for(i.word) for i in instances)
+    return {
+        number: occurrence(i.doc, i.text, i.start, i.end, word)
+        for number, (i, word) in enumerate(zip(instances, words, strict=True))
+        if word
+    }
+
+
+def model_answers(
+    model: Model,
+    instances: Sequence[Instance],
+    engine: str = "cascade",
+    encode: Encode = vectors.encode,
+) -> list[Answer | None]:
+    found = located(instances, model.finder)
+    answers = dict(zip(found, model.decide(list(found.values()), engine, encode), strict=True))
+    return [answers.get(number) for number in range(len(instances))]
+
+
+def wordnet_answers(instances: Sequence[Instance]) -> list[Answer | None]:
+    from wsd_boot.wordnet.tagger import rank_senses
+
+    ranked = rank_senses(instances)
+    return [
+        Answer(senses[0][0].key, senses[0][1], [], "wordnet") if senses else None
+        for senses in ranked
+    ]
+
+
+def seeds_fired(
+    found: dict[int, Occurrence], targets: dict[str, Compiled], settings: Settings
+) -> dict[int, list[Pattern]]:
+    read = contexts(
+        list(found.values()), get_language(settings.language), settings.window, settings.pipeline
+    )
+    return {
+        number: [pattern for pattern, _ in targets[item.word].fired(context, settings.window)]
+        for (number, item), context in zip(found.items(), read, strict=True)
+    }

@@ -1,0 +1,108 @@
+"""Running text with a sense on most words: Raganato's XML, and SemCor."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wsd_boot.errors import InputError
+from wsd_boot.gold.instances import UNIVERSAL_POS, Instance
+from wsd_boot.gold.sources import members, parse_xml, read_bytes
+
+TREEBANK = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}"}
+JOINS_LEFT = re.compile(r"[.,;:!?)\]}]+|''|-R.B-|n't|'(?:s|re|ve|ll|d|m)?", re.IGNORECASE)
+JOINS_RIGHT = {"``", "(", "[", "-LRB-", "$"}
+
+
+class Token(NamedTuple):
+    element: Any
+    start: int
+    end: int
+    sentence: int
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A tokenised document set out again as ordinary text."""
+
+    name: str
+    text: str
+    tokens: list[Token]
+    sentences: list[tuple[int, int]]
+
+
+def _prose(name: str, sentences: Iterable[Iterable[Any]]) -> Prose:
+    text, joined = "", True
+    tokens, bounds = [], []
+    for number, elements in enumerate(sentences):
+        low = len(text) + (not joined)
+        for index, element in enumerate(elements):
+            word = (element.text or "").strip()
+            if not (joined or (index and JOINS_LEFT.fullmatch(word))):
+                text += " "
+            shown = TREEBANK.get(word, word.replace("_", " "))
+            tokens.append(Token(element, len(text), len(text) + len(shown), number))
+            text += shown
+            joined = word in JOINS_RIGHT
+        bounds.append((low, len(text)))
+    return Prose(name, text, tokens, bounds)
+
+
+def _instance(prose: Prose, token: Token, name: str, **labels: Any) -> Instance:
+    return Instance(
+        id=name,
+        word=token.element.get("lemma").replace("_", " "),
+        text=prose.text,
+        start=token.start,
+        end=token.end,
+        doc=prose.name,
+        sentence=prose.sentences[token.sentence],
+        **labels,
+    )
+
+
+def read_raganato(path: Path) -> Iterator[Instance]:
+    """The instances without their senses, which are in a key file."""
+    root = parse_xml(str(path), read_bytes(path))
+    for text in root.findall(".//text") or [root]:
+        sentences = (sentence.iter("wf", "instance") for sentence in text.iter("sentence"))
+        prose = _prose(text.get("id", path.name), sentences)
+        marked = {token.element: token for token in prose.tokens}
+        for element in text.iter("instance"):
+            token = marked.get(element)
+            if not (
+                token and token.end > token.start and element.get("id") and element.get("lemma")
+            ):
+                raise InputError(
+                    f"{path}, line {element.sourceline}: an <instance> needs an id, a lemma and "
+                    "a word, inside a <sentence>. Mend or remove it."
+                )
+            yield _instance(
+                prose, token, element.get("id"), pos=UNIVERSAL_POS.get(element.get("pos"))
+            )
+
+
+def semcor_prose(path: Path) -> Iterator[Prose]:
+    """SemCor's documents, from NLTK's zip, its folder, or one of its files."""
+    for name, content in members(path, r"br-\w+\.xml$"):
+        sentences = (s.iter("wf", "punc") for s in parse_xml(name, content).iter("s"))
+        yield _prose(Path(name).stem, sentences)
+
+
+def semcor_keys(element: Any) -> tuple[str, ...]:
+    lemma, senses = element.get("lemma"), element.get("lexsn")
+    return tuple(f"{lemma}%{sense}" for sense in senses.split(";")) if lemma and senses else ()
+
+
+def key_pos(key: str) -> str | None:
+    """A sense key's part of speech. Satellites (%5) are adjectives."""
+    return {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}.get(key.partition("%")[2][:1])
+
+
+def read_semcor(path: Path) -> Iterator[Instance]:
+    for prose in semcor_prose(path):
+        for number, token in enumerate(prose.tokens):
+            if keys := semcor_keys(token.element):
+                name = f"{prose.name}.s{token.sentence}.t{number}"
+                yield _instance(prose, token, name, senses=keys, pos=key_pos(keys[0]))

@@ -1,0 +1,126 @@
+"""Senseval's lexical samples, and NLTK's copies of line, hard, serve and interest.
+
+These files only look like XML: they have bare ampersands, undefined entities, quotes inside
+attributes and no root. So we scan for the few tags that matter, and never open a DTD.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from html.entities import html5
+from pathlib import Path
+
+from wsd_boot.errors import InputError
+from wsd_boot.gold.instances import Instance
+from wsd_boot.gold.sources import members
+
+STRUCTURE = re.compile(r"<(/?(?:lexelt|instance|answer|context))\b([^<>]*)>", re.IGNORECASE)
+ATTRIBUTE = re.compile(r"""\b(\w{1,30})\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+HEAD = re.compile(r"<head\b[^<>]*>", re.IGNORECASE)
+HEAD_END = re.compile(r"</head\s*>", re.IGNORECASE)
+# Inline tags, the BNC's markup in square brackets, and control characters.
+MARKUP = re.compile(
+    r"</?[A-Za-z][^<>]*>|[\x00-\x08\x0e-\x1f]|"
+    r"\[/?(?:p|pb|hi|ptr|quote|caption|head|div\d?|item|list|label|gap|note|l|poem|sp|spkr)\]"
+)
+BNC_ENTITIES = {"bquo": '"', "equo": '"', "rehy": "-"}
+
+
+def _attributes(text: str) -> dict[str, str]:
+    return {name.lower(): a or b or c for name, a, b, c in ATTRIBUTE.findall(text)}
+
+
+def _entity(match: re.Match[str]) -> str:
+    name = match[1]
+    if name.startswith("#"):
+        return html.unescape(match[0])
+    return BNC_ENTITIES.get(name) or html5.get(f"{name};", f"[{name}]")
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.sub(r"&(#?\w{1,20});", _entity, MARKUP.sub(" ", text)).split())
+
+
+def _decode(name: str, content: bytes, encoding: str) -> str:
+    declared = re.match(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""", content[:200])
+    encoding = declared[1].decode() if declared else encoding
+    try:
+        return content.decode(encoding)
+    except (UnicodeError, LookupError) as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, line {line}: not valid {encoding}. Name its encoding with --encoding "
+            "(Senseval's is latin-1), or mend its XML declaration."
+        ) from error
+
+
+def read_lexical_sample(path: Path, encoding: str) -> Iterator[Instance]:
+    for name, content in members(path, r"\.pos$"):
+        yield from _instances(name, _decode(name, content, encoding))
+
+
+def _instances(name: str, source: str) -> Iterator[Instance]:
+    def fault(tag: re.Match[str], problem: str) -> InputError:
+        line = source.count("\n", 0, tag.start()) + 1
+        return InputError(f"{name}, line {line}: {problem}. Mend or remove that instance.")
+
+    lexelt, opened, context = "", None, None
+    senses: list[str] = []
+    for tag in STRUCTURE.finditer(source):
+        kind = tag[1].lower()
+        if kind == "lexelt":
+            lexelt = _attributes(tag[2]).get("item", "")
+        elif kind == "instance":
+            if opened:
+                raise fault(opened, "<instance> has no complete <context>")
+            if not _attributes(tag[2]).get("id"):
+                raise fault(tag, "<instance> has no id")
+            opened, context, senses = tag, None, []
+        elif kind in ("answer", "context") and not opened:
+            raise fault(tag, f"<{kind}> must follow an <instance>, with answers first")
+        elif kind == "answer":
+            senses += _attributes(tag[2]).get("senseid", "").split()
+        elif kind == "context":
+            context = tag
+        elif kind == "/context":
+            if not (opened and context):
+                raise fault(tag, "</context> closes nothing")
+            parts = _round_head(source[context.end() : tag.start()])
+            if not parts:
+                raise fault(context, "<context> has no <head>word</head>")
+            yield _instance(_attributes(opened[2]), lexelt, senses, *parts)
+            opened = None
+    if opened:
+        raise fault(opened, "<instance> has no complete <context>")
+
+
+def _round_head(context: str) -> tuple[str, str, str] | None:
+    """The text before the first head, the head, and the text after it."""
+    opening = HEAD.search(context)
+    closing = opening and HEAD_END.search(context, opening.end())
+    if not (opening and closing and (head := _plain(context[opening.end() : closing.start()]))):
+        return None
+    return _plain(context[: opening.start()]), head, _plain(context[closing.end() :])
+
+
+def _instance(
+    attributes: dict[str, str], lexelt: str, senses: list[str], left: str, head: str, right: str
+) -> Instance:
+    name = attributes["id"]
+    if not lexelt:
+        prefix = re.match(r"[^\W\d]+(?:[.-][nvar])?(?=\.)", name)
+        lexelt = prefix[0] if prefix else head.lower()
+    tagged = re.fullmatch(r"(.+)[.-]([nvar])", lexelt)
+    word, pos = tagged.groups() if tagged else (lexelt, None)
+    left += " " * bool(left)
+    return Instance(
+        id=name,
+        word=word,
+        text=f"{left}{head} {right}".rstrip(),
+        start=len(left),
+        end=len(left) + len(head),
+        senses=tuple(dict.fromkeys(senses)),
+        pos=pos,
+        doc=name,
+        lexelt=lexelt,
+    )

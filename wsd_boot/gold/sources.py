@@ -1,0 +1,59 @@
+"""The files of a data set, whether it is one file, a folder, or one of NLTK's zips."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from wsd_boot.errors import InputError
+from wsd_boot.files.text import open_bytes
+
+MAX_BYTES = 2**30
+"""A gold file is read whole. All of SemCor is 40 MB."""
+
+
+def read_bytes(path: Path) -> bytes:
+    with open_bytes(path) as stream:
+        return _within_limit(stream.read(MAX_BYTES + 1), str(path))
+
+
+def _within_limit(content: bytes, name: str) -> bytes:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{name}: a gold file may hold at most 1 GiB. Split it.")
+    return content
+
+
+def members(path: Path, pattern: str) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each file whose path matches, in order of name."""
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if re.search(pattern, file.as_posix()) and file.is_file():
+                yield str(file), read_bytes(file)
+    elif path.suffix.lower() == ".zip":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                for name in sorted(filter(re.compile(pattern).search, archive.namelist())):
+                    with archive.open(name) as stream:
+                        yield f"{path}/{name}", _within_limit(stream.read(MAX_BYTES + 1), name)
+        except (OSError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path}: cannot read the zip ({error}). Copy it again.") from error
+    else:
+        yield str(path), read_bytes(path)
+
+
+def parse_xml(name: str, content: bytes) -> Any:
+    """The root element, read with the network, DTDs and external entities off."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
+    try:
+        root = etree.fromstring(content, parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{name}, line {error.lineno}: {error.msg}. Mend the XML.") from error
+    for entity in root.iter(etree.Entity):
+        raise InputError(
+            f"{name}, line {entity.sourceline}: entities such as {entity.text} are not expanded. "
+            "Write the text itself."
+        )
+    return root

@@ -1,0 +1,46 @@
+"""Logistic regression that always has a column for every sense."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from wsd_boot.learners.prediction import Floats, Labels, softmax
+
+ABSENT = -30.0
+"""The score of a sense that has no example."""
+
+
+class Linear(NamedTuple):
+    weights: Floats
+    bias: Floats
+
+    def scores(self, X: Any) -> Floats:
+        return X @ self.weights + self.bias
+
+    def __call__(self, X: Any) -> Floats:
+        return softmax(self.scores(X))
+
+
+def fit_linear(
+    X: Any, labels: Labels, senses: int, C: float, balance: float, weights: Floats | None = None
+) -> Linear:
+    """Fit to the labelled rows. A sense with n of them has each weighted by n^-balance."""
+    rows = np.flatnonzero(labels >= 0)
+    sizes = np.bincount(labels[rows], minlength=senses).astype(float)
+    model = Linear(np.zeros((X.shape[1], senses)), np.where(sizes > 0, 0, ABSENT))
+    present = np.flatnonzero(sizes)
+    if len(present) > 1:
+        share = sizes[labels[rows]] ** -balance * (1 if weights is None else weights[rows])
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            fitted = LogisticRegression(C=C, tol=1e-3 / C)
+            fitted.fit(X[rows], labels[rows], sample_weight=share / share.mean())
+        # With two classes scikit-learn keeps one column: the second's score less the first's.
+        halves = np.array([-0.5, 0.5]) if len(present) == 2 else 1
+        model.weights[:, present] = fitted.coef_.T * halves
+        model.bias[present] = fitted.intercept_ * halves
+    return model

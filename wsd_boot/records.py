@@ -1,0 +1,42 @@
+"""One answer, as every interface gives it."""
+
+from typing import Any, NamedTuple
+
+from wsd_boot.occurrences import Occurrence
+
+
+class Record(dict[str, Any]):
+    """A plain dict whose keys can also be read as attributes: `record.sense`.
+
+    The keys are doc, start, end, text, word, sense, confidence and evidence. A WordNet sense adds
+    synset, offset, pos, supersense and definition.
+    """
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+
+class Answer(NamedTuple):
+    sense: str
+    confidence: float
+    evidence: list[str]
+    engine: str = "rules"
+
+
+def record(found: Occurrence, answer: Answer) -> Record:
+    return Record(
+        doc=found.doc,
+        start=found.start,
+        end=found.end,
+        text=found.text,
+        word=found.word,
+        sense=answer.sense,
+        confidence=answer.confidence,
+        evidence=answer.evidence,
+        engine=answer.engine,
+    )

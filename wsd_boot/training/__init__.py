@@ -1,0 +1,1 @@
+"""From a corpus and seeds to a model."""

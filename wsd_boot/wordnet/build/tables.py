@@ -1,0 +1,62 @@
+"""Write the inventory's tables from NLTK's WordNet."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from wsd_boot.gold.all_words import key_pos
+from wsd_boot.wordnet.inventory import PARTS, form_of
+
+FILE_NAMES = dict(zip(PARTS, ("noun", "verb", "adj", "adv"), strict=True))
+
+
+def write_table(path: Path, columns: dict[str, Any]) -> None:
+    table = pa.table(columns)
+    with pa.ipc.new_file(str(path), table.schema) as writer:
+        writer.write_table(table)
+
+
+def write_inventory(wordnet: Any, folder: Path) -> list[Any]:
+    """Write senses, synsets and irregular forms. Return NLTK's synsets in the table's order."""
+    synsets = list(wordnet.all_synsets())
+    number = {(s.pos().replace("s", "a"), s.offset()): row for row, s in enumerate(synsets)}
+    rows = []
+    with wordnet.open("index.sense") as lines:
+        for key, offset, rank, _ in map(str.split, lines):
+            pos, lemma = key_pos(key) or "", key.partition("%")[0]
+            synset = number[pos, int(offset)]
+            names = [name for name in synsets[synset].lemma_names() if name.lower() == lemma]
+            capital = bool(names) and lemma not in names
+            rows.append((form_of(key), PARTS.index(pos), int(rank), key, synset, capital))
+    _, parts, ranks, keys, members, capitals = zip(*sorted(rows), strict=True)
+    write_table(
+        folder / "senses.arrow",
+        {
+            "key": keys,
+            "pos": pa.array(parts, pa.uint8()),
+            "synset": pa.array(members, pa.int32()),
+            "rank": pa.array(ranks, pa.uint8()),
+            "capital": pa.array(map(int, capitals), pa.uint8()),
+        },
+    )
+    write_table(
+        folder / "synsets.arrow",
+        {
+            "name": [s.name() for s in synsets],
+            "offset": pa.array([s.offset() for s in synsets], pa.int32()),
+            "supersense": pa.array([s.lexname() for s in synsets])
+            .dictionary_encode()
+            .cast(pa.dictionary(pa.int8(), pa.string())),
+            "definition": [s.definition().strip("; ") for s in synsets],
+        },
+    )
+    irregular: dict[str, dict[str, list[str]]] = {pos: defaultdict(list) for pos in PARTS}
+    for pos, name in FILE_NAMES.items():
+        with wordnet.open(f"{name}.exc") as lines:
+            for form, *bases in map(str.split, lines):
+                irregular[pos][form_of(form)] += map(form_of, bases)
+    (folder / "irregular.json").write_bytes(orjson.dumps(irregular))
+    return synsets

@@ -1,0 +1,129 @@
+"""WordNet's senses, looked up by written form in memory-mapped tables."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+import pyarrow as pa
+
+DATA = Path(__file__).with_name("data")
+PARTS = "nvar"
+_SEPARATORS = re.compile(r"[\s_\-‐‑]+")
+_PLURALS = "s> ses>s xes>x zes>z ches>ch shes>sh men>man ies>y"
+ENDINGS = {
+    pos: [tuple(rule.split(">")) for rule in rules.split()]
+    for pos, rules in {
+        "n": _PLURALS,
+        "v": "s> ies>y es> ed>e ed> ing>e ing>",
+        "a": "er> est> er>e est>e",
+        "r": "",
+    }.items()
+}
+
+
+class Sense(NamedTuple):
+    number: int
+    """The sense's row in the inventory."""
+    key: str
+    form: str
+    pos: str
+    synset: int
+    rank: int
+    capitalised: bool
+
+
+class Synset(NamedTuple):
+    name: str
+    offset: int
+    supersense: str
+    definition: str
+
+
+def normalise(text: str) -> str:
+    """WordNet's spelling: lower case, no accents, and `_` for spaces and hyphens alike."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text.replace("’", "'"))
+        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return _SEPARATORS.sub("_", text.lower())
+
+
+def form_of(lemma_or_key: str) -> str:
+    return normalise(lemma_or_key.partition("%")[0]).rstrip(".")
+
+
+def read_table(path: Path) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+
+
+class Inventory:
+    """Senses are sorted by form, part of speech and rank, so a binary search finds them."""
+
+    def __init__(self, folder: Path) -> None:
+        senses, synsets = read_table(folder / "senses.arrow"), read_table(folder / "synsets.arrow")
+        self.keys = senses["key"].chunk(0)
+        self._senses = [senses[name].to_numpy() for name in ("pos", "synset", "rank", "capital")]
+        self._synsets = [synsets[name].chunk(0) for name in Synset._fields]
+        self.irregular = orjson.loads((folder / "irregular.json").read_bytes())
+        self.entries = lru_cache(2**15)(self._entries)
+        self.candidates = lru_cache(2**15)(self._candidates)
+        self.continues = lru_cache(2**15)(self._continues)
+        self.synset = lru_cache(2**14)(self._synset)
+
+    def _forms_from(self, form: str) -> Iterator[tuple[int, str]]:
+        first = bisect_left(self.keys, form, key=lambda key: form_of(key.as_py()))
+        return ((row, form_of(self.keys[row].as_py())) for row in range(first, len(self.keys)))
+
+    def sense(self, row: int) -> Sense:
+        key = self.keys[row].as_py()
+        pos, synset, rank, capital = (column[row].item() for column in self._senses)
+        return Sense(row, key, form_of(key), PARTS[pos], synset, rank, bool(capital))
+
+    def _entries(self, form: str) -> tuple[Sense, ...]:
+        """The senses of exactly this form."""
+        rows = takewhile(lambda found: found[1] == form, self._forms_from(form))
+        return tuple(self.sense(row) for row, _ in rows)
+
+    def _continues(self, prefix: str) -> bool:
+        """Whether some entry starts like this."""
+        return next(self._forms_from(prefix), (0, ""))[1].startswith(prefix)
+
+    def bases(self, word: str, pos: str) -> list[str]:
+        """The word, and every form that it might be an inflection of."""
+        regular = [
+            word.removesuffix(ending) + stem
+            for ending, stem in ENDINGS[pos]
+            if word.endswith(ending) and len(word) > len(ending) + 1 and not word.endswith("ss")
+        ]
+        return list(dict.fromkeys([word, *self.irregular[pos].get(word, regular)]))
+
+    def _candidates(self, form: str, pos: str) -> tuple[Sense, ...]:
+        """The senses of a word or phrase in any inflection: "took_off", "interest_rates"."""
+        first, gap, rest = form.partition("_")
+        forms = self.bases(form, pos)
+        if gap and pos in "nv":
+            before, _, last = form.rpartition("_")
+            forms += [f"{base}_{rest}" for base in self.bases(first, pos)]
+            forms += [f"{before}_{base}" for base in self.bases(last, pos) if pos == "n"]
+        found = (sense for base in dict.fromkeys(forms) for sense in self.entries(base))
+        return tuple(sense for sense in found if sense.pos == pos)
+
+    def of_lemma(self, lemma: str, pos: str | None) -> tuple[Sense, ...]:
+        """A lemma's senses; failing that an inflected form's; failing that, any part of speech's."""
+        form = form_of(lemma)
+        exact = tuple(sense for sense in self.entries(form) if sense.pos == pos)
+        found = exact or (self.candidates(form, pos) if pos else ())
+        return found or tuple(sense for other in PARTS for sense in self.candidates(form, other))
+
+    def _synset(self, row: int) -> Synset:
+        return Synset(*(column[row].as_py() for column in self._synsets))
+
+
+@cache
+def get_inventory(folder: Path = DATA) -> Inventory:
+    return Inventory(folder)

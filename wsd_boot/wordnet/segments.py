@@ -1,0 +1,117 @@
+"""Cut raw text into passages and words, and find the phrases that WordNet lists."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from wsd_boot.occurrences import BREAK
+from wsd_boot.encoder import Passage
+from wsd_boot.wordnet.inventory import PARTS, Inventory, normalise
+
+WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_](?:[^\W_]|[\u0300-\u036f])*")
+SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]*(\s+)["'“‘(\[]*$""")
+TITLES = frozenset({"mr", "mrs", "ms", "dr", "st", "sen", "rep", "gov", "gen", "jr", "vs"})
+PASSAGE_WORDS = 100
+LONGEST_SENTENCE = 150
+LONGEST_GAP = 40
+"""Characters of punctuation and space between two words of one passage."""
+
+PLAIN, INITIAL, CAPITALISED, UPPER = CASES = range(4)
+
+
+class Segment(NamedTuple):
+    """A few whole sentences that are encoded together."""
+
+    offset: int
+    text: str
+    words: list[tuple[int, int]]
+    """Spans of `text`."""
+    cases: list[int]
+    """How each word is capitalised, which an uncased encoder cannot see."""
+
+    @property
+    def passage(self) -> Passage:
+        return Passage(self.text, self.words)
+
+    def form(self, first: int, last: int) -> str:
+        """WordNet's spelling of the words from `first` to `last`, both included."""
+        return normalise(self.text[self.words[first][0] : self.words[last][1]])
+
+    def covering(self, start: int, end: int) -> tuple[int, int] | None:
+        """The first and last word that overlap a span of the document."""
+        low, high = start - self.offset, end - self.offset
+        inside = [i for i, (a, b) in enumerate(self.words) if a < high and b > low]
+        return (inside[0], inside[-1]) if inside else None
+
+
+def _sentences(text: str) -> Iterator[tuple[list[tuple[int, int]], bool]]:
+    """Each sentence's words, and whether a paragraph ends with it."""
+    words: list[tuple[int, int]] = []
+    for match in WORD.finditer(text):
+        if words and (gap := text[words[-1][1] : match.start()]) != " ":
+            last = text[slice(*words[-1])]
+            paragraph = len(gap) > LONGEST_GAP or bool(BREAK.search(gap))
+            short = gap[:1] == "." and (
+                last.lower() in TITLES or (len(last) == 1 and last.isupper())
+            )
+            if paragraph or (SENTENCE_END.search(gap) and not short and not match[0].islower()):
+                yield words, paragraph
+                words = []
+        if len(words) == LONGEST_SENTENCE:
+            yield words, False
+            words = []
+        words.append(match.span())
+    if words:
+        yield words, True
+
+
+def _case(word: str, initial: bool) -> int:
+    if word.isupper() and len(word) > 1:
+        return UPPER
+    return PLAIN if not word[0].isupper() else INITIAL if initial else CAPITALISED
+
+
+def _segment(text: str, sentences: list[list[tuple[int, int]]]) -> Segment:
+    start, end = sentences[0][0][0], sentences[-1][-1][1]
+    low = start - (start > 0 and text[start - 1] in "\"'“‘([$")
+    closing = re.match(r"[^\w\s]{0,3}", text[end : end + 3])
+    words, cases = [], []
+    for sentence in sentences:
+        # In a heading set in capitals, letter case tells nothing.
+        shouted = text[sentence[0][0] : sentence[-1][1]].isupper()
+        for (_, before), (a, b) in pairwise([(0, -1), *sentence]):
+            initial = before < 0 or text[a - 1] in '"“‘' or ":" in text[before:a]
+            words.append((a - low, b - low))
+            cases.append(INITIAL if shouted else _case(text[a:b], initial))
+    return Segment(low, text[low:end] + (closing[0] if closing else ""), words, cases)
+
+
+def segments(text: str, size: int = PASSAGE_WORDS) -> Iterator[Segment]:
+    """Sentences of one paragraph, packed into passages of up to `size` words."""
+    held: list[list[tuple[int, int]]] = []
+    for sentence, paragraph in _sentences(text):
+        if held and sum(map(len, held)) + len(sentence) > size:
+            yield _segment(text, held)
+            held = []
+        held.append(sentence)
+        if paragraph:
+            yield _segment(text, held)
+            held = []
+
+
+def phrases(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, int, str]]:
+    """(first word, last word, part of speech) of each run of words that spells an entry."""
+    text, words = segment.text, segment.words
+    for first in range(len(words) - 1):
+        head = segment.form(first, first)
+        stems = {*inventory.bases(head, "v"), *inventory.bases(head, "n")}
+        for last in range(first + 1, len(words)):
+            between = normalise(text[words[first][1] : words[last][0]])
+            if not between or "--" in text[words[last - 1][1] : words[last][0]]:
+                break
+            stems = {stem for stem in stems if inventory.continues(stem + between)}
+            if not stems:
+                break
+            form = segment.form(first, last)
+            yield from ((first, last, pos) for pos in PARTS if inventory.candidates(form, pos))
