@@ -1,6 +1,7 @@
 """Train, load and tag from Python."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
     from wsd_boot.learners.base import Learner
     from wsd_boot.seeds.files import SeedSource
+
+log = logging.getLogger(__name__)
 
 ModelSource = Model | str | os.PathLike[str] | None
 
@@ -66,9 +69,12 @@ def train(
         for gold in (labelled if isinstance(labelled, list | tuple) else [labelled])
     ]
     trainer = Trainer(resolve(settings))
-    return trainer.fit(
+    model = trainer.fit(
         trainer.examples(documents(texts, reading), declared, golds, per_sense, compute), estimator
     )
+    for problem in model.problems:
+        log.warning("%s", problem)
+    return model
 
 
 def load(path: str | os.PathLike[str]) -> Model:

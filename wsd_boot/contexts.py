@@ -69,7 +69,7 @@ def _parsed(
 def _read(doc: Any, line: tuple[str, str, str], language: Language, width: int) -> Context:
     def lemma(token: Any) -> str:
         looked_up = language.lemmas[fold(token.text)]
-        return fold(token.lemma_) if token.lemma_ and token.is_alpha else looked_up
+        return fold(token.lemma_) if looked_up and token.lemma_ and token.is_alpha else looked_up
 
     span = doc.char_span(len(line[0]), len(line[0] + line[1]), alignment_mode="expand")
     left, right = doc[max(span.start - width, 0) : span.start], doc[span.end : span.end + width]

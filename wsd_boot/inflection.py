@@ -16,7 +16,7 @@ class Inflector:
         self.language = language
         self._forms: dict[str, set[str]] = defaultdict(set)
         if language.code != "en":
-            wanted = {form for word in words for form in (word, language.lemmas[word])}
+            wanted = {form for word in words for form in (word, language.look_up(word))}
             for form, lemma in language.dictionary.items():
                 if lemma.lower() in wanted:
                     self._forms[lemma.lower()].add(form.lower())
@@ -38,13 +38,13 @@ class Inflector:
         """The forms of a word that may itself be inflected: "drums", "elected"."""
         lemmas = {word}
         if self.language.code != "en":
-            lemmas.add(self.language.lemmas[word] if word.isalpha() else word)
+            lemmas.add(self.language.look_up(word))
         elif word.endswith(("s", "ed", "ing")) or self.of_lemma(word) == {word}:
             # Not every reading: the seed "ground" should not fire on "grinding".
             import lemminflect
 
             lemmas.update(found[0] for found in lemminflect.getAllLemmas(word).values())
-            lemmas.add(self.language.lemmas[word] if word.isalpha() else word)
+            lemmas.add(self.language.look_up(word))
         return {form for lemma in lemmas for form in self.of_lemma(lemma)}
 
     def of_target(self, target: str, pos: str | None) -> set[str]:

@@ -39,24 +39,26 @@ class Memo(dict[str, V]):
 
 
 class Language:
-    """`tokens[chunk]` splits text that has no space; `lemmas[token]` is "" for punctuation."""
+    """`tokens[chunk]` splits text that has no space. `lemmas[token]` is "" for punctuation
+    and for spaCy's stop words, which say little of a sense unless they are adjacent.
+    """
 
     def __init__(self, code: str) -> None:
         self.code = code
         self._lock = threading.Lock()
         # spaCy's vocabulary only grows, so it is dropped whenever our own memory is.
-        self.tokens = Memo(self._tokenise, lambda: self.__dict__.pop("tokenizer", None))
+        self.tokens = Memo(self._tokenise, lambda: self.__dict__.pop("nlp", None))
         self.lemmas = Memo(self._lemmatise)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return get_language, (self.code,)
 
     @cached_property
-    def tokenizer(self) -> Any:
+    def nlp(self) -> Any:
         import spacy
 
         try:
-            return spacy.blank(self.code).tokenizer
+            return spacy.blank(self.code)
         except ImportError as error:
             raise InputError(
                 f"spaCy cannot tokenise the language {self.code!r}: {error}\n"
@@ -76,13 +78,20 @@ class Language:
 
     def _tokenise(self, chunk: str) -> tuple[str, ...]:
         with self._lock:
-            return tuple([fold(token.text) for token in self.tokenizer(plain(chunk))])
+            return tuple([fold(token.text) for token in self.nlp.tokenizer(plain(chunk))])
 
     def _lemmatise(self, token: str) -> str:
         if not any(map(str.isalpha, token)):
             return NUMBER if any(map(str.isdigit, token)) else ""
-        lemma = self.dictionary.get(token) or self.dictionary.get(token.capitalize()) or token
-        return fold(lemma).replace(" ", "_")
+        return "" if token in self.nlp.Defaults.stop_words else self.look_up(token)
+
+    def look_up(self, token: str) -> str:
+        """The lemma of a lower-case word. German nouns are listed with a capital."""
+        if not token.isalpha():
+            return token
+        return fold(
+            self.dictionary.get(token) or self.dictionary.get(token.capitalize()) or token
+        ).replace(" ", "_")
 
     def split(self, text: str) -> list[str]:
         """The text's tokens, in lower case."""
@@ -91,7 +100,7 @@ class Language:
     def splits_at(self, before: str, after: str) -> bool:
         """Whether a token ends between two runs of letters, in a script that has no spaces."""
         with self._lock:
-            return any(token.idx == len(before) for token in self.tokenizer(before + after))
+            return any(token.idx == len(before) for token in self.nlp.tokenizer(before + after))
 
 
 @cache

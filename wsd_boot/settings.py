@@ -6,7 +6,6 @@ from typing import Any
 from wsd_boot.errors import InputError
 
 MAX_WINDOW = 40
-GUIDED_WIDTH = 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,8 +17,8 @@ class Settings:
     pipeline: str | None = None
     window: int = 10
     """A seed fires within this many tokens of the target."""
-    width: int = 0
-    """Features come from this many tokens on each side. 0 leaves it to the learner."""
+    width: int = 24
+    """Features come from this many tokens on each side. It is at least the window."""
     encoder: str | None = None
     revision: str | None = None
     max_encoded: int = 2000
@@ -32,6 +31,4 @@ class Settings:
             raise InputError(f"The window cannot be {self.window}. Give 1 to {MAX_WINDOW} tokens.")
         if not 10 <= self.max_encoded <= 50_000:
             raise InputError(f"max-encoded cannot be {self.max_encoded}. Give 10 to 50,000.")
-        # A decision list is misled by distant words; a linear model gains by them.
-        usual = GUIDED_WIDTH if self.learner == "guided" else 2
-        object.__setattr__(self, "width", max(self.width or usual, self.window))
+        object.__setattr__(self, "width", max(self.width, self.window))

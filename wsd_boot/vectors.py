@@ -42,9 +42,11 @@ def digest(context: Passage) -> bytes:
     return hashlib.blake2b(f"{context.spans[0]}{context.text}".encode(), digest_size=16).digest()
 
 
-def encode(encoder: Encoder, contexts: Sequence[Passage]) -> Vectors:
+def encode(
+    encoder: Encoder, contexts: Sequence[Passage], layers: Sequence[int] = LAYERS
+) -> Vectors:
     """The target's vector and the window's mean, joined, at the precision that the cache keeps."""
-    joined = encoder.encode(contexts, LAYERS).reshape(len(contexts), -1)
+    joined = encoder.encode(contexts, layers).reshape(len(contexts), -1)
     return joined.clip(-6e4, 6e4).astype(np.float16).astype(np.float32)
 
 
@@ -62,13 +64,15 @@ def _cache_limit() -> int:
     return int(megabytes) * 2**20
 
 
-def encode_cached(encoder: Encoder, contexts: Sequence[Passage]) -> Vectors:
+def encode_cached(
+    encoder: Encoder, contexts: Sequence[Passage], layers: Sequence[int] = LAYERS
+) -> Vectors:
     """`encode`, through an SQLite cache that holds digests and vectors but no text."""
     import diskcache
 
     if not (limit := _cache_limit()):
-        return encode(encoder, contexts)
-    prefix = f"{encoder.revision}{LAYERS}"
+        return encode(encoder, contexts, layers)
+    prefix = f"{encoder.revision}{layers}"
     keys = [prefix + digest(context).hex() for context in contexts]
     found: dict[str, bytes | None] = {}
     try:
@@ -81,13 +85,15 @@ def encode_cached(encoder: Encoder, contexts: Sequence[Passage]) -> Vectors:
             with progress.task("Encoding new contexts", len(waiting)) as advance:
                 for first in range(0, len(waiting), SAVED_EVERY):
                     some = waiting[first : first + SAVED_EVERY]
-                    fresh = encode(encoder, [missing[key] for key in some]).astype(np.float16)
+                    fresh = encode(encoder, [missing[key] for key in some], layers).astype(
+                        np.float16
+                    )
                     with cache.transact():
                         for key, vector in zip(some, fresh, strict=True):
                             cache[key] = found[key] = vector.tobytes()
                     advance(len(some))
     except (OSError, sqlite3.Error, diskcache.Timeout) as error:
         log.warning("Cannot use the cache in %s (%s); deleting it is safe.", folder, error)
-        return encode(encoder, contexts)
+        return encode(encoder, contexts, layers)
     stored = np.frombuffer(b"".join(found[key] or b"" for key in keys), np.float16)
     return stored.reshape(len(keys), -1).astype(np.float32)

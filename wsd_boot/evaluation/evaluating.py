@@ -70,9 +70,7 @@ def _about_model(
             "The gold never gives %r the sense %s, so every such answer is wrong. Its senses are %s.",
             word, " or ".join(map(repr, senses[:6])), ", ".join(map(repr, sorted(used[word])[:8])),
         )  # fmt: skip
-    fired = seeds_fired(
-        found, {name: word.compiled for name, word in model.words.items()}, model.settings
-    )
+    fired = seeds_fired(found, model.targets, model.settings)
     unseeded = [
         is_right(instances[n], predictions[n]) for n, patterns in fired.items() if not patterns
     ]

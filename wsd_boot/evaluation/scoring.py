@@ -23,7 +23,7 @@ def rates(correct: float, attempted: float, total: int) -> dict[str, float]:
     }
 
 
-def _worth(tag: str, gold: Sequence[str], ancestors: SenseMap, grain: str) -> float:
+def worth(tag: str, gold: Sequence[str], ancestors: SenseMap, grain: str) -> float:
     """The credit for one answer tag of weight 1."""
     if grain == "fine":
         return tag in gold
@@ -70,7 +70,7 @@ def score(
     ancestors = read_sensemap(Path(sensemap), encoding) if sensemap else {}
     matched = {name: tags for name, tags in given.items() if name in gold}
     correct = math.fsum(
-        min(sum(weight * _worth(tag, gold[name], ancestors, grain) for tag, weight in tags), 1)
+        min(sum(weight * worth(tag, gold[name], ancestors, grain) for tag, weight in tags), 1)
         for name, tags in matched.items()
     )
     attempted = math.fsum(weight for tags in matched.values() for _, weight in tags)

@@ -13,7 +13,7 @@ from wsd_boot.gold.instances import Instance
 from wsd_boot.gold.sources import read_bytes
 
 
-def _json(path: Path) -> Any:
+def read_json(path: Path) -> Any:
     try:
         return orjson.loads(read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
@@ -45,7 +45,7 @@ def read_coarsewsd(path: Path, encoding: str, labels: bool) -> Iterator[Instance
 
 
 def _coarsewsd_senses(path: Path, encoding: str) -> list[str]:
-    classes = _json(path.with_name("classes_map.txt"))
+    classes = read_json(path.with_name("classes_map.txt"))
     senses = []
     for number, line in numbered_lines(path, encoding):
         if label := line.strip():
@@ -56,7 +56,7 @@ def _coarsewsd_senses(path: Path, encoding: str) -> list[str]:
 
 
 def read_sciad(path: Path) -> Iterator[Instance]:
-    rows = _json(path)
+    rows = read_json(path)
     for number, row in enumerate(rows if isinstance(rows, list) else [rows], 1):
         try:
             tokens, index = row["tokens"], range(len(row["tokens"]))[row["acronym"]]

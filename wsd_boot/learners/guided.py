@@ -12,6 +12,8 @@ from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, best, log, normalised, softmax
 
 FOLDS = 5
+TRUSTED = 5
+"""A labelled example counts as this many seeded ones."""
 
 
 class Guided(Learner):
@@ -35,9 +37,13 @@ class Guided(Learner):
     def _vote(self, labels: Labels, weights: Floats, first: bool) -> Floats:
         """Seed counts say little about the senses' shares, so the first vote evens them out."""
         mass = np.eye(len(self.classes_) + 1, len(self.classes_))[labels] * weights[:, None]
+        # How far labels travel. In a small graph, a long walk would wash the rare senses away.
+        steps = min(3 + len(labels) / 10, 33)
         if first:
             mass /= np.sqrt(np.maximum(mass.sum(axis=0), 1e-3))
-        near = normalised(spread(self._graph, mass, 0.97 if first else 0.9) + 1e-9)
+        else:
+            steps = min(2 + len(labels) / 25, 10)
+        near = normalised(spread(self._graph, mass, 1 - 1 / steps) + 1e-9)
         points = self.space_.points
         linear = fit_linear(points, labels, len(self.classes_), 1, 0.5, weights)(points)
         return normalised(near**self.graph_share * linear ** (1 - self.graph_share))
@@ -71,7 +77,7 @@ class Guided(Learner):
         weak = (seeds >= 0) & ~trusted
         if weak.any():
             weights[weak] /= weights[weak].mean()
-        weights[trusted] = 2
+        weights[trusted] = TRUSTED
         if self.audits:
             weights = self._audit(seeds, weights, trusted)
         upheld = trusted | (best(self._vote(seeds, weights, first=True))[0] == seeds)

@@ -22,6 +22,7 @@ from wsd_boot.model import storage
 from wsd_boot.model.words import SenseSummary, WordModel
 from wsd_boot.occurrences import Finder, Occurrence
 from wsd_boot.records import Answer, Record
+from wsd_boot.seeds.patterns import Compiled, finder_for
 from wsd_boot.settings import Settings
 
 ENGINES = ("cascade", "rules", "encoder")
@@ -75,10 +76,13 @@ class Model:
     def summary(self) -> list[SenseSummary]:
         return [row for word in self.words.values() for row in word.summary()]
 
+    @property
+    def targets(self) -> dict[str, Compiled]:
+        return {name: word.compiled for name, word in self.words.items()}
+
     @cached_property
     def finder(self) -> Finder:
-        forms = {name: word.compiled.forms for name, word in self.words.items()}
-        return Finder(forms, get_language(self.settings.language))
+        return finder_for(self.targets, self.settings.language)
 
     def check_engine(self, engine: str) -> None:
         if engine not in ENGINES:

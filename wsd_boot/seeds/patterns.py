@@ -1,15 +1,15 @@
 """Seeds and targets with their inflections spelt out, and the test of whether a seed fires."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from wsd_boot.contexts import Context
 from wsd_boot.inflection import UNIVERSAL, Inflector
-from wsd_boot.language import Language, fold
-from wsd_boot.occurrences import Forms
+from wsd_boot.language import fold, get_language
+from wsd_boot.occurrences import Finder, Forms
 from wsd_boot.seeds.targets import Sense, Target
 
 
@@ -85,8 +85,12 @@ class Compiled:
         return cls(target, forms, [Pattern(*pattern) for pattern in saved["patterns"]])
 
 
-def compile_targets(targets: Iterable[Target], language: Language) -> dict[str, Compiled]:
-    targets = list(targets)
+def finder_for(targets: Mapping[str, Compiled], language: str) -> Finder:
+    return Finder({word: target.forms for word, target in targets.items()}, get_language(language))
+
+
+def compile_targets(targets: Iterable[Target], code: str) -> dict[str, Compiled]:
+    targets, language = list(targets), get_language(code)
     texts = [seed for target in targets for sense in target.senses for seed in sense.seeds]
     words = [token for text in texts for token in language.split(text)]
     inflector = Inflector(language, words + [w for t in targets for w in fold(t.word).split()])

@@ -1,6 +1,137 @@
-def hints(examples, sample, encoded, settings):
-    return examples.labels[sample], examples.weights[sample]
+"""First labels for a sense that has no working seed: from its definition, name or examples."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from wsd_boot import vectors
+from wsd_boot.encoder import Passage, get_encoder
+from wsd_boot.errors import EncoderError
+from wsd_boot.language import Language, fold, get_language
+from wsd_boot.learners.prediction import Floats, Labels, best, softmax
+from wsd_boot.occurrences import Occurrence, occurrence
+from wsd_boot.seeds.patterns import Compiled
+from wsd_boot.seeds.targets import Sense, Target
+from wsd_boot.settings import Settings
+from wsd_boot.training.examples import Examples
+
+log = logging.getLogger(__name__)
+
+# BERT cannot tell whether a text matches a definition; these are trained to compare meanings.
+SENTENCE_ENCODERS = {"en": "sentence-transformers/all-mpnet-base-v2"}
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+COMPARED = 600
+"""At most this many of a word's occurrences are compared with the descriptions."""
+FEW_HITS = 3
+MADE_UP_WEIGHT = 0.3
 
 
-def made_up(compiled, sense):
-    return []
+def description(sense: Sense) -> str:
+    examples = [example.replace("*", "") for example in sense.examples[:3]]
+    name = " ".join(re.findall(r"[^\W\d_]{2,}", sense.name))
+    return sense.definition or " ".join(examples) or ", ".join(filter(None, [name, *sense.seeds]))
+
+
+def made_up(compiled: Compiled, number: int) -> list[Occurrence]:
+    """A context for a sense that the corpus may not have at all, so that it can still be given."""
+    word = compiled.target.word
+    text = f"{word}: {description(compiled.target.senses[number])}"
+    return [occurrence("", text, 0, len(word), word)]
+
+
+def content_words(target: Target, language: Language) -> list[list[str]]:
+    """For each sense, the lemmas of its description that no other sense's has."""
+    lemmas = [
+        dict.fromkeys(
+            language.lemmas[token]
+            for token in language.split(description(sense))
+            if token.isalpha()
+        )
+        for sense in target.senses
+    ]
+    owners = Counter(lemma for some in lemmas for lemma in some)
+    return [
+        [w for w in some if len(w) > 2 and owners[w] == 1 and w != fold(target.word)]
+        for some in lemmas
+    ]
+
+
+def _meanings(contexts: Sequence[Passage], language: str) -> vectors.Vectors:
+    encoder = get_encoder(SENTENCE_ENCODERS.get(language, MULTILINGUAL))
+    whole = np.hsplit(vectors.encode_cached(encoder, contexts, (-1,)), 2)[1]
+    return whole / np.maximum(np.linalg.norm(whole, axis=1, keepdims=True), 1e-9)
+
+
+def resemblance(
+    examples: Examples, rows: Labels, contexts: Sequence[Passage], language: str
+) -> Floats:
+    """How likely each sense is for each row, going by the descriptions and by similar rows."""
+    target, count = examples.compiled.target, len(examples.senses)
+    texts = [
+        prefix + description(sense)
+        for prefix in ("", f"{target.word}: ")
+        for sense in target.senses
+    ]
+    meanings = _meanings(
+        [*(Passage(text, ((0, len(text)),) * 2) for text in texts), *contexts], language
+    )
+    senses, uses = (meanings[:count] + meanings[count : 2 * count]) / 2, meanings[2 * count :]
+    overlap = np.zeros((len(examples.names), count))
+    column = {name: number for number, name in enumerate(examples.names)}
+    for number, words in enumerate(content_words(target, get_language(language))):
+        overlap[[column[word] for word in words if word in column], number] = (
+            1 / (len(words) + 1) ** 0.5
+        )
+    scores = 20 * uses @ senses.T + 2.5 * (examples.X[rows] @ overlap)
+    labels = examples.labels[rows]
+    scores[labels >= 0, labels[labels >= 0]] += 6
+    # A word is used in a few ways, so each row is drawn towards the rows that are like it.
+    near = np.exp(6 * uses @ uses.T) * (1 - np.eye(len(uses)))
+    near /= near.sum(axis=1, keepdims=True) + np.exp(6 * 0.3)
+    pi = softmax(scores)
+    for _ in range(10):
+        pi = (pi + softmax(scores + 4 * near @ pi)) / 2
+    return pi
+
+
+def hints(
+    examples: Examples, sample: Labels, contexts: Sequence[Passage], settings: Settings
+) -> tuple[Labels, Floats]:
+    """The sample's labels and weights, with more for the senses that their seeds have failed."""
+    labels, weights = examples.labels[sample], examples.weights[sample]
+    weights[np.isin(labels, examples.made_up)] = MADE_UP_WEIGHT
+    hits = np.bincount(
+        labels[(labels >= 0) & (sample < examples.from_corpus)], minlength=len(examples.senses)
+    )
+    wanting = [
+        number
+        for number, sense in enumerate(examples.compiled.target.senses)
+        if (sense.definition and hits[number] < FEW_HITS)
+        or (not hits[number] and (sense.seeds or sense.examples))
+    ]
+    places = np.flatnonzero(sample < examples.from_corpus)[:COMPARED]
+    if not (wanting and len(places)):
+        return labels, weights
+    try:
+        pi = resemblance(examples, sample[places], [contexts[n] for n in places], settings.language)
+    except EncoderError as error:
+        log.warning(
+            "%r has only its descriptions' own words to go by. %s",
+            examples.compiled.target.word,
+            error,
+        )
+        return labels, weights
+    senses, top = best(pi)
+    chosen = (
+        np.isin(senses, wanting) & (labels[places] < 0) & (top > min(SURE, np.quantile(top, Q)))
+    )
+    labels[places[chosen]], weights[places[chosen]] = senses[chosen], top[chosen] * HW
+    return labels, weights
+
+
+SURE = 0.8
+Q = 0.3
+HW = 1

@@ -17,8 +17,8 @@ from wsd_boot.errors import SeedError
 from wsd_boot.features import features
 from wsd_boot.language import get_language
 from wsd_boot.learners.prediction import Floats, Labels, Matrix
-from wsd_boot.occurrences import Finder, Occurrence, occurrence
-from wsd_boot.seeds.patterns import Compiled
+from wsd_boot.occurrences import Occurrence, occurrence
+from wsd_boot.seeds.patterns import Compiled, finder_for
 from wsd_boot.seeds.targets import unstar
 from wsd_boot.settings import Settings
 
@@ -65,7 +65,7 @@ def written_examples(compiled: Compiled, settings: Settings) -> Iterator[Labelle
                 start = len(parts[0])
                 yield occurrence("", "".join(parts), start, start + len(parts[1]), word), number
                 continue
-            finder = Finder({word: compiled.forms}, get_language(settings.language))
+            finder = finder_for({word: compiled}, settings.language)
             if len(found := finder.find([Document("", text)])) != 1:
                 raise SeedError(
                     f"the example {text!r} has the target {len(found)} times. "
@@ -110,7 +110,7 @@ def prepare(
 
 def _seed_labels(compiled: Compiled, hits: Matrix) -> tuple[Labels, Floats]:
     """A near seed weighs more than a far one, and a sense's seeds have an equal say."""
-    owner = np.eye(len(compiled.target.senses))[[p.sense for p in compiled.patterns]]
+    owner = np.eye(max(len(compiled.target.senses), 1))[[p.sense for p in compiled.patterns]]
     near = hits.astype(float)
     near.data **= -0.5
     voices = near @ (owner / np.maximum((hits > 0).sum(axis=0), 1)[:, None])

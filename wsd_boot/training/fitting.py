@@ -61,7 +61,7 @@ def make_task(examples: Examples, settings: Settings) -> Task:
     if settings.encoder:
         contexts = [vectors.passage(examples.occurrences[row]) for row in sample]
         encoded = vectors.encode_cached(get_encoder(settings.encoder, settings.revision), contexts)
-        labels[sample], weights[sample] = hints(examples, sample, encoded, settings)
+        labels[sample], weights[sample] = hints(examples, sample, contexts, settings)
         scale = vectors.balance(encoded)
         extras |= {"vectors": encoded * scale, "weights": weights[rows]}
     return Task(examples, rows, len(sample), labels[rows], extras, scale)

@@ -1,6 +1,5 @@
 """Scan the corpus once, check each target's seeds against it, and fit a learner to each."""
 
-import logging
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,15 +17,14 @@ from wsd_boot.language import fold, get_language, get_pipeline
 from wsd_boot.learners import make_learner
 from wsd_boot.learners.base import Learner
 from wsd_boot.model.model import Model
-from wsd_boot.occurrences import Finder, Occurrence, occurrence
-from wsd_boot.seeds.patterns import Compiled, compile_targets
+from wsd_boot.occurrences import Occurrence, occurrence
+from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for
 from wsd_boot.seeds.targets import Seeds, Sense, Target
 from wsd_boot.settings import Settings
 from wsd_boot.training.descriptions import made_up
 from wsd_boot.training.examples import Examples, Labelled, near_misses, prepare, written_examples
 from wsd_boot.training.fitting import make_task, word_model
 
-log = logging.getLogger(__name__)
 
 SCAN_BATCH = 2_000_000
 
@@ -35,7 +33,7 @@ def resolve(settings: Settings) -> Settings:
     """Settle the language and the encoder, and fail now if either cannot be had."""
     if settings.pipeline:
         settings = replace(settings, language=get_pipeline(settings.pipeline).lang)
-    _ = get_language(settings.language).tokenizer
+    _ = get_language(settings.language).nlp
     if settings.learner != "guided":
         if settings.encoder:
             raise InputError(f"The learner {settings.learner} uses no encoder. Leave it out.")
@@ -45,9 +43,17 @@ def resolve(settings: Settings) -> Settings:
     return replace(settings, encoder=encoder.name, revision=encoder.revision)
 
 
-def scan(corpus: Any, finder: Finder, compute: Compute) -> dict[str, list[Occurrence]]:
-    found: dict[str, list[Occurrence]] = {word: [] for word in finder.targets}
-    for some in run(finder.find, corpus, SCAN_BATCH, compute, "Scanning"):
+def scan(
+    corpus: Any, targets: dict[str, Compiled], settings: Settings, compute: Compute | None = None
+) -> dict[str, list[Occurrence]]:
+    found: dict[str, list[Occurrence]] = {word: [] for word in targets}
+    for some in run(
+        finder_for(targets, settings.language).find,
+        corpus,
+        SCAN_BATCH,
+        compute or Compute(),
+        "Scanning",
+    ):
         for item in some:
             found[item.word].append(item)
     return found
@@ -71,17 +77,14 @@ class Trainer:
         seeds: Seeds,
         labelled: Sequence[Gold] = (),
         per_sense: int | None = None,
-        compute: Compute = Compute(),  # noqa: B008
+        compute: Compute | None = None,
     ) -> Iterator[Examples]:
         """The examples of each target that can be learned."""
         self.problems += seeds.problems
         compiled, given, hidden = self._targets(seeds, labelled, per_sense)
         if not compiled:
             return
-        finder = Finder(
-            {w: c.forms for w, c in compiled.items()}, get_language(self.settings.language)
-        )
-        found = scan(corpus, finder, compute)
+        found = scan(corpus, compiled, self.settings, compute)
         for word, target in compiled.items():
             try:
                 # An instance whose label is in use is not also an unlabelled one.
@@ -97,9 +100,9 @@ class Trainer:
         self, seeds: Seeds, labelled: Iterable[Gold], per_sense: int | None
     ) -> tuple[dict[str, Compiled], dict[str, list[Labelled]], dict[str, list[Occurrence]]]:
         """The targets, with the senses and words that only the labelled data has added."""
-        language = get_language(self.settings.language)
+        language = self.settings.language
         compiled = compile_targets(seeds.targets.values(), language)
-        finder = Finder({word: target.forms for word, target in compiled.items()}, language)
+        finder = finder_for(compiled, language)
         by_sense: dict[str, dict[str, list[Occurrence]]] = defaultdict(lambda: defaultdict(list))
         hidden: dict[str, list[Occurrence]] = defaultdict(list)
         for instance in (instance for gold in labelled for instance in gold):
@@ -166,8 +169,6 @@ class Trainer:
                 advance(1)
         if not words:
             raise SeedError("\n".join(self.problems) or "The seeds name no target. Add one.")
-        for problem in self.problems:
-            log.warning("%s", problem)
         return Model(self.settings, words, self.problems)
 
 

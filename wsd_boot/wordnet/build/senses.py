@@ -15,11 +15,11 @@ from wsd_boot.wordnet.build.words import descend
 from wsd_boot.wordnet.inventory import Inventory
 from wsd_boot.wordnet.networks import SENSE_WIDTH, WIDTH, Networks, perceptron, spelling_class
 
-EPOCHS = 3
+EPOCHS = 2
 BATCH = 256
 RATE = 7e-4
-DECAY = 0.1
-NOISE = 0.15
+DECAY = 1.0
+NOISE = 0.35
 EXAMPLE_WEIGHT = 0.5
 COMMON = 12
 """An epoch takes about this many of a sense's uses in each fold, and weights them up."""

@@ -1,0 +1,1 @@
+"""Experiments declared as data: systems by data sets, as tables and plots."""

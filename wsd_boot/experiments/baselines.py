@@ -1,0 +1,183 @@
+"""What a seed-trained model should be compared with."""
+
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.semi_supervised import SelfTrainingClassifier
+
+from wsd_boot import vectors
+from wsd_boot.encoder import get_encoder
+from wsd_boot.errors import InputError
+from wsd_boot.evaluation.metrics import measure
+from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired
+from wsd_boot.experiments.trials import Inapplicable, Outcome, Trial
+from wsd_boot.gold.instances import Gold
+from wsd_boot.language import get_language
+from wsd_boot.locations import nltk_corpus
+from wsd_boot.model.model import Model
+from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for
+from wsd_boot.seeds.targets import Seeds
+from wsd_boot.training.examples import prepare
+from wsd_boot.training.trainer import Trainer, learner_for
+
+FOLDS = 5
+
+
+def most_frequent(trial: Trial, held_out: bool = False) -> Outcome:
+    """Each word's commonest sense in the training labels.
+
+    With no training set it takes the test's: all of them, which is an oracle, or if `held_out` all
+    but the instance's own. A word with no other instance then gets no answer.
+    """
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for instance in trial.labelled:
+        counts[instance.word].update(instance.senses)
+    own = held_out and not trial.train
+    known = (counts[i.word] - Counter(i.senses if own else ()) for i in trial.test)
+    return Outcome([max(sorted(some), key=some.__getitem__, default=None) for some in known])
+
+
+def _test_occurrences(trial: Trial, targets: dict[str, Compiled]) -> dict[int, Any]:
+    return located(trial.test.instances, finder_for(targets, trial.settings.language))
+
+
+def seeds_alone(trial: Trial) -> Outcome:
+    """The sense whose seeds fire, if just one's do."""
+    if not trial.seeds:
+        raise Inapplicable("it needs seeds")
+    targets = compile_targets(trial.seeds.targets.values(), trial.settings.language)
+    found = _test_occurrences(trial, targets)
+    predictions: list[str | None] = [None] * len(trial.test)
+    for number, patterns in seeds_fired(found, targets, trial.settings).items():
+        if len({pattern.sense for pattern in patterns}) == 1:
+            predictions[number] = targets[found[number].word].target.senses[patterns[0].sense].name
+    return Outcome(predictions)
+
+
+def _need_wordnet_senses(trial: Trial) -> None:
+    if sum("%" in i.senses[0] for i in trial.test) < len(trial.test) / 2:
+        raise Inapplicable("the senses are not WordNet's")
+
+
+def lesk(trial: Trial) -> Outcome:
+    """`nltk.wsd.lesk`, given the sentence, the lemma and the part of speech."""
+    from nltk.corpus import wordnet
+    from nltk.wsd import lesk as nltk_lesk
+
+    _need_wordnet_senses(trial)
+    try:
+        nltk_corpus("wordnet")
+    except InputError as error:
+        raise Inapplicable(str(error)) from error
+    split, predictions = get_language("en").split, []
+    for instance in trial.test:
+        lemma = instance.word.replace(" ", "_")
+        # NLTK's own `pos` filter would drop the adjective satellites.
+        synset = nltk_lesk(
+            split(instance.row()["text"]), lemma, synsets=wordnet.synsets(lemma, instance.pos)
+        )
+        lemmas = (
+            sorted(synset.lemmas(), key=lambda one: one.name().lower() != lemma) if synset else []
+        )
+        predictions.append(lemmas[0].key() if lemmas else None)
+    return Outcome(predictions)
+
+
+def first_sense(trial: Trial) -> Outcome:
+    from wsd_boot.wordnet.inventory import get_inventory
+
+    _need_wordnet_senses(trial)
+    found = ((i, get_inventory().of_lemma(i.word, i.pos)) for i in trial.test)
+    # "left_field" and "left-field" share a form; the lemma's own spelling comes first.
+    spelt = (
+        sorted(senses, key=lambda s: not s.key.startswith(i.word.replace(" ", "_") + "%"))
+        for i, senses in found
+    )
+    return Outcome([senses[0].key if senses else None for senses in spelt])
+
+
+def self_training(trial: Trial, on: str = "features") -> Outcome:
+    """scikit-learn's `SelfTrainingClassifier` with logistic regression, on features or vectors."""
+    settings = trial.settings_for("guided" if on == "vectors" else "cautious")
+    prepared = trial.examples(trial.seeds, trial.settings_for("cautious"))
+    found = _test_occurrences(trial, {e.compiled.target.word: e.compiled for e in prepared})
+    predictions: list[str | None] = [None] * len(trial.test)
+    for examples in prepared:
+        rows = [n for n, item in found.items() if item.word == examples.compiled.target.word]
+        both, size = [*examples.occurrences, *(found[n] for n in rows)], len(examples.labels)
+        if settings.encoder:
+            X = vectors.encode_cached(
+                get_encoder(settings.encoder, settings.revision), list(map(vectors.passage, both))
+            )
+            X = (X - X[:size].mean(axis=0)) * vectors.balance(X[:size])
+        else:
+            X = prepare(examples.compiled, [], [(item, 0) for item in both], settings).X
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            peer = SelfTrainingClassifier(
+                LogisticRegression(C=3, class_weight="balanced" if settings.encoder else None)
+            )
+            peer.fit(X[:size], examples.labels)
+        for number, label in zip(rows, peer.predict(X[size:]) if rows else (), strict=True):
+            predictions[number] = examples.senses[label]
+    return Outcome(predictions)
+
+
+def supervised(
+    trial: Trial, learner: str = "guided", engine: str = "encoder", per_sense: int | None = None
+) -> Outcome:
+    """Our own model, given the training labels; with no training set, cross-validated."""
+    settings, instances = trial.settings_for(learner), trial.test.instances
+    fold = np.random.default_rng(0).permutation(len(instances)) % (1 if trial.train else FOLDS)
+    predictions = list(most_frequent(trial).predictions) if trial.train else [None] * len(instances)
+    for number in range(fold.max() + 1):
+        rows = np.flatnonzero(fold == number)
+        train = trial.train or Gold("folds", [instances[n] for n in np.flatnonzero(fold != number)])
+        key = f"supervised {settings} {per_sense} {number}"
+        if key not in trial.memo:
+            trainer = Trainer(settings)
+            trial.memo[key] = trainer.fit(
+                trainer.examples((), Seeds(), [train], per_sense), learner_for(settings)
+            )
+        asked = [instances[n] for n in rows]
+        answers = model_answers(
+            trial.memo[key], asked, engine if settings.encoder else "rules", vectors.encode_cached
+        )
+        for row, answer in zip(rows, answers, strict=True):
+            predictions[row] = answer.sense if answer else predictions[row]
+    return Outcome(predictions)
+
+
+def beside(model: Model | None, test: Gold, train: Gold | None) -> dict[str, dict[str, float]]:
+    """Every baseline that applies to this model and this data."""
+    trial = Trial(test, train)
+    methods: dict[str, Callable[[Trial], Outcome]] = {
+        "WordNet's first sense": first_sense,
+        "nltk.wsd.lesk": lesk,
+    }
+    if model:
+        targets = {name: word.compiled.target for name, word in model.words.items()}
+        seeded = any(sense.seeds for target in targets.values() for sense in target.senses)
+        trial.seeds, trial.settings = Seeds(targets) if seeded else None, model.settings
+        learner = "guided" if model.settings.encoder else "cautious"
+        methods = {
+            "most frequent sense" + " (oracle)" * (not train): most_frequent,
+            "seeds alone": seeds_alone,
+            "nltk.wsd.lesk": lesk,
+            "SelfTrainingClassifier": self_training,
+            "supervised" + " (cross-validated)" * (not train): lambda trial: supervised(
+                trial, learner
+            ),
+        }
+    results = {}
+    for name, method in methods.items():
+        try:
+            scores = measure(test.instances, method(trial).predictions)
+        except Inapplicable:
+            continue
+        results[name] = {metric: value for metric, value in scores.items() if metric != "words"}
+    return results

@@ -1,0 +1,62 @@
+"""An experiment's results as Markdown and as LaTeX."""
+
+import re
+from typing import Any
+
+LABELS = {
+    "mean_accuracy": "accuracy",
+    "macro_f1": "macro-F1",
+    "f1": "F1",
+    "coarse_f1": "coarse F1",
+    "f1_noun": "nouns",
+    "f1_verb": "verbs",
+    "f1_adjective": "adjectives",
+    "f1_adverb": "adverbs",
+    "f1_not_first": "not the first sense",
+    "encoded": "% encoded",
+}
+LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+
+
+def system_names(result: dict[str, Any]) -> list[str]:
+    return list(
+        dict.fromkeys(name for entry in result["data"].values() for name in entry["systems"])
+    )
+
+
+def _rows(result: dict[str, Any]) -> list[list[str]]:
+    columns = [
+        (name, entry, metric)
+        for name, entry in result["data"].items()
+        for metric in entry["metrics"]
+    ]
+    rows = [["System", *(f"{name}: {LABELS.get(metric, metric)}" for name, _, metric in columns)]]
+    for system in system_names(result):
+        values = (entry["systems"].get(system, {}).get(metric) for _, entry, metric in columns)
+        rows.append([system, *("-" if value is None else f"{100 * value:.1f}" for value in values)])
+    return rows
+
+
+def markdown(result: dict[str, Any]) -> str:
+    rows = [[re.sub(r"[|<*_]", r"\\\g<0>", cell) for cell in row] for row in _rows(result)]
+    rows.insert(1, ["---", *["---:"] * (len(rows[0]) - 1)])
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    signatures = "".join(
+        f"- {name}, {entry['instances']:,} instances: `{entry['signature']}`\n"
+        for name, entry in result["data"].items()
+    )
+    return "\n\n".join(filter(None, [f"# {result['title']}", result["about"], table, signatures]))
+
+
+def latex(result: dict[str, Any]) -> str:
+    """It needs the booktabs package."""
+
+    def escape(cell: str) -> str:
+        return re.sub(r"[\\~^&%$#_{}]", lambda match: LATEX.get(match[0], "\\" + match[0]), cell)
+
+    rows = _rows(result)
+    head, *body = (" & ".join(map(escape, row)) + r" \\" for row in rows)
+    begin = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
+    return "\n".join(
+        [begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""]
+    )

@@ -1,0 +1,1 @@
+"""Find seeds, check them, label what helps most, and see what a model learned."""

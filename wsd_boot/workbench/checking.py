@@ -1,0 +1,135 @@
+"""What the seeds do in a corpus, before any training; and what a model makes of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from wsd_boot import vectors
+from wsd_boot.api import ModelSource, as_model
+from wsd_boot.corpus.sources import documents
+from wsd_boot.errors import InputError
+from wsd_boot.learners.prediction import Labels
+from wsd_boot.model.model import Model
+from wsd_boot.seeds.files import SeedSource, read_seeds
+from wsd_boot.seeds.patterns import compile_targets
+from wsd_boot.seeds.targets import Seeds, star
+from wsd_boot.settings import Settings
+from wsd_boot.training.examples import Examples, near_misses, prepare
+from wsd_boot.training.trainer import scan
+
+JUDGED = 200
+"""At most this many of a seed's hits are put to the model."""
+CONTRADICTED = 0.3
+SEEDLESS = 0.2
+"""A group fits no sense when seeds fire in it less than this share as often as they do elsewhere."""
+
+
+def _spaced(rows: Labels, most: int) -> Labels:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+
+
+def _lines(examples: Examples, rows: Labels, most: int) -> list[str]:
+    return list(
+        dict.fromkeys(star(*examples.occurrences[row].line()) for row in _spaced(rows, most))
+    )
+
+
+def _seed_rows(
+    examples: Examples, settings: Settings, lines: int, model: Model | None
+) -> Iterator[dict[str, Any]]:
+    fires, patterns = (examples.hits > 0).toarray(), examples.compiled.patterns
+    owners, misses = (
+        np.array([pattern.sense for pattern in patterns]),
+        near_misses(examples, settings),
+    )
+    for column, pattern in enumerate(patterns):
+        rows, sense = np.flatnonzero(fires[:, column]), examples.senses[pattern.sense]
+        conflicts = rows[fires[rows][:, owners != pattern.sense].any(axis=1)]
+        row = {
+            "sense": sense,
+            "seed": pattern.text,
+            "hits": len(rows),
+            "overlaps": int((fires[rows][:, owners == pattern.sense].sum(axis=1) > 1).sum()),
+            "conflicts": len(conflicts),
+            "lines": _lines(examples, np.setdiff1d(rows, conflicts), lines),
+            "conflict_lines": _lines(examples, conflicts, min(lines, 1)),
+            "near_misses": misses.get(pattern.text, []),
+        }
+        if model and len(rows):
+            rows = _spaced(rows, JUDGED)
+            # The rules have learned the seed itself, so where there is an encoder it is the judge.
+            engine = "encoder" if model.settings.encoder else "rules"
+            answers = model.decide(
+                [examples.occurrences[n] for n in rows], engine, vectors.encode_cached
+            )
+            against = rows[[bool(answer and answer.sense != sense) for answer in answers]]
+            row["disagreement"] = len(against) / len(rows)
+            row["contradicted"] = len(against) > max(CONTRADICTED * len(rows), 1)
+            row["contradicting_lines"] = _lines(examples, against, lines)
+        yield row
+
+
+def _misfits(examples: Examples, settings: Settings, lines: int) -> Iterator[dict[str, Any]]:
+    from wsd_boot.workbench import uses
+    from wsd_boot.workbench.collocations import telling
+
+    rows, points = uses.cloud(examples, settings)
+    if len(rows) < 30:
+        return
+    groups = uses.group(points)
+    if groups.max() < len(examples.senses):
+        groups = uses.group(points, min(len(examples.senses) + 1, len(rows)))
+    labels, fired = np.full(len(examples.occurrences), -1), np.diff(examples.hits.indptr)[rows] > 0
+    labels[rows] = groups
+    for number, seeds in enumerate(telling(examples, labels, settings, 4)):
+        members = groups == number
+        expected = fired[~members].mean() * members.sum() if (~members).any() else 0
+        if expected >= 3 and fired[members].sum() < SEEDLESS * expected:
+            typical = rows[uses.typical(points, members, lines)]
+            yield {
+                "share": float(members.mean()),
+                "collocations": seeds,
+                "lines": _lines(examples, typical, lines),
+            }
+
+
+def check_seeds(
+    corpus: Any,
+    seeds: SeedSource | None = None,
+    model: ModelSource = None,
+    *,
+    lines: int = 2,
+    **options: Any,
+) -> dict[str, Any]:
+    """`{"problems": [...], "words": {word: {"occurrences", "seeds", "misfits", ...}}}`.
+
+    With a model, the seeds default to its own, and its settings hold. Otherwise the options are the
+    fields of `Settings`.
+    """
+    model = as_model(model)
+    if not (seeds or model):
+        raise InputError("There is nothing to check. Give --seeds FILE, --model FOLDER, or both.")
+    settings = model.settings if model else Settings(**options)
+    declared = (
+        read_seeds(seeds)
+        if seeds
+        else Seeds({w: c.target for w, c in (model.targets if model else {}).items()})
+    )
+    compiled = compile_targets(declared.targets.values(), settings.language)
+    problems, words = list(declared.problems), {}
+    for word, found in (scan(documents(corpus), compiled, settings) if compiled else {}).items():
+        examples = prepare(compiled[word], found, [], settings)
+        if not examples.from_corpus:
+            problems.append(
+                f"Target {word!r} never occurs in the corpus. Check its spelling and its forms."
+            )
+            continue
+        judge = model if model and word in model.words else None
+        words[word] = {
+            "occurrences": examples.from_corpus,
+            "seeded": dict(zip(examples.senses, examples.seeded().tolist(), strict=True)),
+            "seeds": list(_seed_rows(examples, settings, lines, judge)),
+            "misfits": list(_misfits(examples, settings, lines + 1)) if judge else None,
+        }
+    return {"problems": problems, "words": words}

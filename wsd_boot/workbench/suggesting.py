@@ -1,0 +1,212 @@
+"""Propose seeds from a corpus: for its own groups of uses, WordNet's senses, or a user's."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from wsd_boot.corpus.sources import documents
+from wsd_boot.errors import InputError, SeedError, did_you_mean
+from wsd_boot.gold.instances import Instance
+from wsd_boot.language import fold
+from wsd_boot.learners.prediction import Labels, best
+from wsd_boot.seeds.files import SeedSource, read_seeds
+from wsd_boot.seeds.patterns import compile_targets
+from wsd_boot.seeds.targets import POS_NAMES, Seeds, Sense, Target, star, tidy
+from wsd_boot.seeds.writing import target_toml
+from wsd_boot.settings import Settings
+from wsd_boot.training import sampling
+from wsd_boot.training.examples import Examples, prepare
+from wsd_boot.training.fitting import make_task
+from wsd_boot.training.trainer import Trainer, learner_for, resolve, scan
+from wsd_boot.workbench import uses
+from wsd_boot.workbench.collocations import telling
+
+SEEDS = 8
+LINES = 3
+LEAST_SHARE = 0.03
+"""A WordNet sense with less of the corpus than this is left out."""
+WORDNET_SAMPLE = 600
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A target with its proposed senses, and each one's share of the corpus and typical lines."""
+
+    target: Target
+    occurrences: int
+    shares: list[float]
+    lines: list[list[str]]
+
+    @property
+    def seeds(self) -> Seeds:
+        """What `train` takes."""
+        return Seeds({self.target.word: self.target})
+
+    def toml(self) -> str:
+        notes = [
+            [f"{share:.0%} of {self.occurrences:,} occurrences", *lines]
+            for share, lines in zip(self.shares, self.lines, strict=True)
+        ]
+        return target_toml(self.target, notes)
+
+
+def _suggestion(
+    examples: Examples,
+    senses: list[Sense] | None,
+    rows: Labels,
+    groups: Labels,
+    typical: list[Labels],
+    settings: Settings,
+) -> Suggestion:
+    """`groups` labels the `rows`. With no `senses`, each is named after its best seed."""
+    labels = np.full(len(examples.occurrences), -1)
+    labels[rows] = groups
+    found = telling(examples, labels, settings, SEEDS)
+    found += [[]] * (len(typical) - len(found))
+    taken = {
+        fold(form)
+        for p in examples.compiled.patterns
+        for form in (p.text, *p.tokens[0] * (len(p.tokens) == 1 and p.anchor is None))
+    }
+    proposed, lines = [], []
+    for number, (seeds, some) in enumerate(zip(found, typical, strict=True)):
+        sense = (
+            senses[number]
+            if senses
+            else Sense(re.sub(r"\W+", "-", "-".join(seeds[:2])) or f"use-{number + 1}")
+        )
+        lines.append([star(*examples.occurrences[rows[n]].line(45)) for n in some])
+        sense = replace(
+            sense, seeds=(*sense.seeds, *(seed for seed in seeds if fold(seed) not in taken))
+        )
+        proposed.append(
+            sense
+            if sense.seeds or sense.definition or sense.examples
+            else replace(sense, examples=tuple(lines[-1][:1]))
+        )
+    shares = (np.bincount(groups, minlength=len(typical)) / len(groups)).tolist()
+    return Suggestion(
+        replace(examples.compiled.target, senses=tuple(proposed)),
+        examples.from_corpus,
+        shares,
+        lines,
+    )
+
+
+def from_uses(examples: Examples, count: int | None, settings: Settings) -> Suggestion:
+    rows, points = uses.cloud(examples, settings)
+    if len(rows) < 2 * (count or 2):
+        raise SeedError(
+            f"{examples.compiled.target.word!r} has only {len(rows)} different contexts, too few "
+            "to group. Give more text, or use --wordnet."
+        )
+    groups = uses.group(points, count)
+    if not groups.any():
+        raise SeedError(
+            f"All the contexts of {examples.compiled.target.word!r} look alike. Give more text."
+        )
+    typical = [uses.typical(points, groups == number, LINES) for number in range(groups.max() + 1)]
+    return _suggestion(examples, None, rows, groups, typical, settings)
+
+
+def _most_confident(groups: Labels, confidences: Any, count: int) -> list[Labels]:
+    order = np.argsort(-np.asarray(confidences), kind="stable")
+    return [order[groups[order] == number][:LINES] for number in range(count)]
+
+
+def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> Suggestion:
+    from wsd_boot.tagging import Tagger
+    from wsd_boot.wordnet.inventory import get_inventory
+    from wsd_boot.wordnet.tagger import rank_senses
+
+    target, inventory = examples.compiled.target, get_inventory()
+    Tagger(words=[target.word])
+    rows = sampling.shuffled(examples.occurrences)[:WORDNET_SAMPLE]
+    lines = [examples.occurrences[row].line(150) for row in rows]
+    pos = {"adverb": "r"}.get(target.pos or "", (target.pos or "")[:1]) or None
+    asked = [
+        Instance("", target.word, "".join(line), len(line[0]), len(line[0] + line[1]), pos=pos)
+        for line in lines
+    ]
+    answers = {
+        row: ranked[0]
+        for row, ranked in zip(rows.tolist(), rank_senses(asked), strict=True)
+        if ranked
+    }
+    common = Counter(sense for sense, _ in answers.values()).most_common(count)
+    kept = [sense for sense, n in common if count or n >= max(2, LEAST_SHARE * len(answers))]
+    if len(kept) < 2:
+        only = f", {inventory.synset(common[0][0].synset).definition!r}" if common else ""
+        raise SeedError(
+            f"The corpus uses only one WordNet sense of {target.word!r}{only}. Try without --wordnet."
+        )
+    answers = {row: answer for row, answer in answers.items() if answer[0] in kept}
+    groups = np.array([kept.index(sense) for sense, _ in answers.values()])
+    senses = [
+        Sense(sense.key, definition=inventory.synset(sense.synset).definition) for sense in kept
+    ]
+    typical = _most_confident(groups, [confidence for _, confidence in answers.values()], len(kept))
+    return _suggestion(examples, senses, np.array(list(answers)), groups, typical, settings)
+
+
+def from_seeds(examples: Examples, settings: Settings) -> Suggestion:
+    task = make_task(examples, settings)
+    learner = learner_for(settings).fit(task.X, task.y, **task.extras)
+    real = np.flatnonzero(task.rows[: task.sampled] < examples.from_corpus)
+    groups, top = best(learner.label_distributions_[real])
+    typical = _most_confident(groups, top, len(examples.senses))
+    return _suggestion(
+        examples, list(examples.compiled.target.senses), task.rows[real], groups, typical, settings
+    )
+
+
+def suggest_seeds(
+    word: str,
+    corpus: Any,
+    *,
+    senses: int | None = None,
+    wordnet: bool = False,
+    seeds: SeedSource | None = None,
+    pos: str | None = None,
+    case_sensitive: bool = False,
+    **options: Any,
+) -> Suggestion:
+    """Group the word's uses, into `senses` groups if that is given.
+
+    With `wordnet` the senses are WordNet's; with `seeds` they are that file's. The options are the
+    fields of `Settings`.
+    """
+    if senses is not None and not 2 <= senses <= 50:
+        raise InputError(f"There cannot be {senses} senses. Give 2 to 50.")
+    if seeds and (senses or wordnet):
+        raise InputError("--seeds fixes the senses. Leave out --senses and --wordnet.")
+    if not tidy(word) or (pos and pos.lower() not in POS_NAMES):
+        raise InputError("Give a word, and for its part of speech noun, verb, adjective or adverb.")
+    settings, word = resolve(Settings(**options)), tidy(word)
+    if wordnet and settings.language != "en":
+        raise InputError("WordNet is for English. Leave out --wordnet.")
+    if seeds:
+        declared, trainer = read_seeds(seeds), Trainer(settings)
+        if word not in declared.targets:
+            raise SeedError(
+                "\n".join(
+                    [
+                        *declared.problems,
+                        f"The seeds have no target {word!r}. {did_you_mean(word, declared.targets)}",
+                    ]
+                )
+            )
+        for examples in trainer.examples(documents(corpus), Seeds({word: declared.targets[word]})):
+            return from_seeds(examples, settings)
+        raise SeedError("\n".join(trainer.problems))
+    target = Target(word, (), pos=POS_NAMES.get((pos or "").lower()), case_sensitive=case_sensitive)
+    compiled = compile_targets([target], settings.language)
+    examples = prepare(
+        compiled[word], scan(documents(corpus), compiled, settings)[word], [], settings
+    )
+    if not examples.from_corpus:
+        raise SeedError(f"{word!r} never occurs in the corpus. Check its spelling.")
+    return (from_wordnet if wordnet else from_uses)(examples, senses, settings)
