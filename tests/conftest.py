@@ -1,8 +1,15 @@
+import io
+import json
+import logging
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+import wsd_boot
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -15,3 +22,86 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the benchmark corpora: set WSD_BOOT_TEST_DATA to their folder")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def nltk_data(data):
+    import nltk.data
+
+    nltk.data.path.insert(0, str(data / "nltk_data"))
+    return data / "nltk_data"
+
+
+@pytest.fixture(scope="session")
+def trained_pipeline():
+    pytest.importorskip("en_core_web_sm", reason="needs the spaCy pipeline en_core_web_sm")
+    return "en_core_web_sm"
+
+
+@pytest.fixture(scope="session")
+def seeds():
+    return {"plant": {"living": ["leaf", "grow"], "factory": ["worker", "power plant"]}}
+
+
+@pytest.fixture(scope="session")
+def texts():
+    """Only the first sentence of each four has a seed; the others must be bootstrapped."""
+    living = ["grow shoots", "shoots soil", "soil water", "water garden"]
+    factory = ["workers assemble", "assemble cars", "cars steel", "steel Ohio"]
+    frames = "Some {} at the plant with its {}.", "More {} for a plant and the {}!"
+    frames += "The {} in that plant or some {}.", "No {} by this plant but a {}."
+    return [frame.format(*words.split()) for frame in frames for words in living + factory]
+
+
+@pytest.fixture(scope="session")
+def model(texts, seeds):
+    return wsd_boot.train(texts, seeds, learner="cautious")
+
+
+@pytest.fixture(scope="session")
+def model_folder(model, tmp_path_factory):
+    model.save(folder := tmp_path_factory.mktemp("models") / "plant")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def guided():
+    """The default learner on the bundled sample."""
+    return wsd_boot.train("sample:prose", "sample:prose")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(monkeypatch, capfd, caplog):
+    """Run the command line in this process, which is far quicker than starting one."""
+    from wsd_boot.cli import main
+
+    monkeypatch.setattr("wsd_boot.cli.options.start", lambda pipeline=None: None)
+    logger = logging.getLogger("wsd_boot")
+    monkeypatch.setattr(logger, "handlers", [])
+    monkeypatch.setattr(logger, "propagate", True)
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["wsd-boot", *map(str, arguments)])
+        monkeypatch.setattr(
+            sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin.encode())))
+        )
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        sys.stdout.flush()
+        out, err = capfd.readouterr()
+        records = [json.loads(line) for line in out.splitlines() if line.startswith('{"doc"')]
+        return SimpleNamespace(code=stopped.value.code or 0, out=out, err=err, records=records)
+
+    return run

@@ -31,12 +31,13 @@ def features(context: Context, fired: Iterable[tuple[Pattern, int]]) -> list[str
         f"right-pair {c} {d}",
         f"form {context.form}",
         *dict.fromkeys(context.syntax),
-        *[seed_feature(pattern) for pattern, _ in fired],
+        *[seed_feature(pattern, distance) for pattern, distance in fired],
     ]
 
 
-def seed_feature(pattern: Pattern) -> str:
-    return f"{'seed' if pattern.anchor is None else 'seed-phrase'} {pattern.text}"
+def seed_feature(pattern: Pattern, distance: int) -> str:
+    template = "seed" if distance > 1 else "seed-next" if pattern.anchor is None else "seed-phrase"
+    return f"{template} {pattern.text}"
 
 
 def is_adjacent(name: str) -> bool:
@@ -72,6 +73,8 @@ def describe(name: str, form: str, context: Context | None = None) -> str:
             words = [first, form, second]
         case "seed":
             return f"'{values}' nearby"
+        case "seed-next":
+            return f"'{values}' next to it"
         case "seed-phrase":
             return f"'{values}'"
         case "form":

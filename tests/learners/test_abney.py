@@ -206,7 +206,7 @@ def test_y1_never_unlabels(name, case):
 
 
 def rises(name, objective, case, combine="sum"):
-    history = make_learner(name, combine=combine).fit(*case).history_
+    history = make_learner(name, combine=combine, epsilon=1e-3).fit(*case).history_
     return any(getattr(b, objective) > getattr(a, objective) + 1e-9 for a, b in pairwise(history))
 
 

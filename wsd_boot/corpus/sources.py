@@ -65,7 +65,7 @@ def open_corpus(*sources: str | Path, **reading: Any) -> Corpus:
 
 def resolve(source: str | Path) -> str | Path:
     if isinstance(source, str) and source.startswith("sample:"):
-        return bundled("corpora") / f"{source.removeprefix('sample:')}.jsonl.gz"
+        return bundled("corpora") / f"{source.removeprefix('sample:')}.jsonl"
     return (
         source if isinstance(source, str) and source.startswith(("nltk:", "hf:")) else Path(source)
     )

@@ -75,8 +75,8 @@ def weigh(tags: list[str], place: str) -> list[tuple[str, float]]:
 
 
 def read_sensemap(path: Path, encoding: str = "utf-8") -> SenseMap:
-    """Lines of `child b1 parent b2 grandparent ...`. Of two for one child, the last holds."""
-    ancestors: SenseMap = {}
+    """Lines of `child b1 parent b2 grandparent ...`."""
+    entries = []
     for number, (child, *rest) in read_lines(path, encoding):
         factors, parents = rest[::2], rest[1::2]
         if len(factors) != len(parents) or not all(
@@ -85,8 +85,18 @@ def read_sensemap(path: Path, encoding: str = "utf-8") -> SenseMap:
             raise InputError(
                 f"{path}, line {number}: expected `child branching parent ...`, as in `s2 3 s1`."
             )
-        ancestors[child] = list(zip(map(int, factors), parents, strict=True))
-    return ancestors
+        entries.append((child, list(zip(map(int, factors), parents, strict=True))))
+    entries.sort(key=lambda entry: entry[0])
+
+    # Senseval-2's map gives some tags two lines that disagree. scorer2 takes whichever its binary
+    # search meets first, and the published scores depend on that.
+    def search(tag: str) -> list[tuple[int, str]]:
+        low, high = 0, len(entries)
+        while (found := entries[middle := (low + high) // 2])[0] != tag:
+            low, high = (middle + 1, high) if found[0] < tag else (low, middle)
+        return found[1]
+
+    return {child: search(child) for child, _ in entries}
 
 
 def format_answers(answers: Iterable[tuple[Id, str]]) -> str:

@@ -52,8 +52,8 @@ def teach_rules(X: Matrix, taught: Labels, seeds: Labels, known: Labels, senses:
     first, rest = X[: len(taught)], X[len(taught) :]
     rules, factor = _fit(first, taught, senses), _sharpness(first, taught, senses)
     if rest.shape[0]:
-        guesses, top = best(softmax(factor * rules.scores(rest)))
+        guesses, top = best(rules.scaled(factor)(rest))
         guesses[(top < SURE) & (guesses != seeds[len(taught) :])] = -1
         labels = np.concatenate([taught, guesses])
         rules = _fit(X, np.where(known >= 0, known, labels), senses)
-    return Linear(factor * rules.weights, factor * rules.bias)
+    return rules.scaled(factor)

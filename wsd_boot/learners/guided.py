@@ -12,6 +12,7 @@ from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, best, log, normalised, softmax
 
 FOLDS = 5
+FEW_SEEDS = 5
 TRUSTED = 5
 """A labelled example counts as this many seeded ones."""
 
@@ -117,12 +118,15 @@ class Guided(Learner):
         centre, axes, points = self.space_
         del self._graph
         encoded = len(points)
-        head = fit_linear(points, labels[:encoded], problem.senses, 30, 0.5)
+        # Both models fit labels that we made ourselves, and would be sure of them however few seeds
+        # those came from.
+        trust = (seeded := (problem.seeds >= 0).sum()) / (seeded + FEW_SEEDS)
+        head = fit_linear(points, labels[:encoded], problem.senses, 15, 0.75).scaled(trust)
         self.head_ = Linear(axes @ head.weights, head.bias - centre @ axes @ head.weights)
         pi = head(points)
         known = np.where(np.isinf(problem.weights), problem.seeds, -1)
         taught = np.where(labels[:encoded] >= 0, labels[:encoded], best(pi)[0])
-        rules = teach_rules(problem.X, taught, problem.seeds, known, problem.senses)
+        rules = teach_rules(problem.X, taught, problem.seeds, known, problem.senses).scaled(trust)
         self.theta_, self.prior_ = softmax(rules.weights), softmax(rules.bias[None])[0]
         pi = np.vstack([pi, self._predict(problem.X[encoded:])])
         final = np.concatenate([taught, np.where(known >= 0, known, best(pi)[0])[encoded:]])

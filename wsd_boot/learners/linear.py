@@ -20,6 +20,10 @@ class Linear(NamedTuple):
     def scores(self, X: Any) -> Floats:
         return X @ self.weights + self.bias
 
+    def scaled(self, factor: float) -> "Linear":
+        """The same answers, more or less sure."""
+        return Linear(factor * self.weights, factor * self.bias)
+
     def __call__(self, X: Any) -> Floats:
         return softmax(self.scores(X))
 

@@ -26,7 +26,7 @@ from wsd_boot.seeds.patterns import Compiled, finder_for
 from wsd_boot.settings import Settings
 
 ENGINES = ("cascade", "rules", "encoder")
-RULES_SURE = 0.95
+RULES_SURE = 0.97
 """The cascade asks the encoder when the rules' confidence is below this."""
 AT_ONCE = 2048
 Encode = Callable[[Encoder, Sequence[Passage]], vectors.Vectors]
@@ -142,8 +142,12 @@ class Model:
 
 
 def _evidence(names: list[str], context: Context) -> list[str]:
-    told = dict.fromkeys([describe(name, context.form, context) for name in names])
-    return list(told) or ["no rule matched; this is the default sense"]
+    told: dict[str, str] = {}
+    for name in names:
+        reason = describe(name, context.form, context)
+        # A seed and its lemma are two rules, but one reason.
+        told.setdefault(reason.rpartition("' n")[0] or reason, reason)
+    return list(told.values()) or ["no rule matched; this is the default sense"]
 
 
 def _by_encoder(word: WordModel, encoded: vectors.Vectors) -> Iterator[Answer]:

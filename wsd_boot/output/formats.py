@@ -54,7 +54,9 @@ def _table_row(document: Document, record: Any, context: bool) -> list[str]:
         f"{left}[{text}]{right}" if context else text,
         record.get("synset") or record.sense or "?",
         f"{record.confidence:.2f}",
-        record.get("definition") or ", ".join(record.evidence),
+        # Some of NLTK's definitions end with the authors of quotations that it has removed.
+        (record.get("definition") or "").split("; - ")[0].rstrip("; ")
+        or ", ".join(record.evidence),
     ]
     if record.get("alternatives"):
         cells[-1] += "".join(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 from wsd_boot.errors import SeedError, did_you_mean
@@ -100,13 +101,7 @@ def _is_long_form(entry: Mapping[Any, Any]) -> bool:
     """Tell `{"senses": {...}}`, misspelt or not, from the short form's `{sense: seeds}`."""
     return any(
         str(key).lower() == "case_sensitive"
-        or (str(key).lower() == "senses" and isinstance(value, Mapping))
-        or (
-            isinstance(value, Mapping)
-            and value
-            and not set(value) & set(SENSE_KEYS)
-            and len(value) > 1
-        )
+        or (isinstance(value, Mapping) and bool(get_close_matches(str(key).lower(), ["senses"], cutoff=0.75)))
         or (str(key).lower() == "pos" and isinstance(value, str))
         or (str(key).lower() == "forms" and len(entry) > 2)
         for key, value in entry.items()

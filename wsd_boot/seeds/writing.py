@@ -59,7 +59,8 @@ def add_example(path: Path, word: str, sense: str, example: str) -> None:
         key = _entry(senses, sense)
         if not isinstance(senses[key], dict):
             long_form = tomlkit.inline_table()
-            long_form["seeds"] = senses[key].unwrap()
+            # The list moves with the comments inside it; the one after it stays on the line.
+            long_form["seeds"] = tomlkit.value(senses[key].as_string())
             senses[key] = long_form
         name = _entry(senses[key], "examples", str.lower) or "examples"
         if not isinstance(old := senses[key].get(name), list):

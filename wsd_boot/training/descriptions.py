@@ -26,6 +26,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 COMPARED = 600
 """At most this many of a word's occurrences are compared with the descriptions."""
 FEW_HITS = 3
+SURE = 0.8
 MADE_UP_WEIGHT = 0.3
 
 
@@ -126,12 +127,9 @@ def hints(
         return labels, weights
     senses, top = best(pi)
     chosen = (
-        np.isin(senses, wanting) & (labels[places] < 0) & (top > min(SURE, np.quantile(top, Q)))
+        np.isin(senses, wanting) & (labels[places] < 0) & (top > min(SURE, np.quantile(top, 0.3)))
     )
-    labels[places[chosen]], weights[places[chosen]] = senses[chosen], top[chosen] * HW
+    labels[places[chosen]], weights[places[chosen]] = senses[chosen], top[chosen]
     return labels, weights
 
 
-SURE = 0.8
-Q = 0.3
-HW = 1

@@ -1,16 +1,16 @@
 """Run a learner on one word's examples, and keep what tagging and the report need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from wsd_boot import vectors
 from wsd_boot.encoder import get_encoder
-from wsd_boot.features import is_adjacent
+from wsd_boot.features import is_adjacent, seed_feature
 from wsd_boot.learners.base import Learner
 from wsd_boot.learners.geometry import principal_space, sparse_vectors
-from wsd_boot.learners.prediction import Floats, Labels, best
+from wsd_boot.learners.prediction import Floats, Labels, best, normalised
 from wsd_boot.model.rules import Rules
 from wsd_boot.model.words import Head, Sample, WordModel
 from wsd_boot.settings import Settings
@@ -20,6 +20,8 @@ from wsd_boot.training.examples import Examples
 
 SAMPLE_DIMENSIONS = 32
 ROUNDS_KEPT = 200
+UNDISPUTED = 0.9
+FIRM_ODDS = 200
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,10 @@ def word_model(task: Task, learner: Learner, settings: Settings) -> WordModel:
     labelled = np.bincount(labels[(labels >= 0) & real], minlength=len(examples.senses))
     history = learner.history_
     kept = np.unique(np.linspace(0, len(history) - 1, min(len(history), ROUNDS_KEPT)).astype(int))
-    head, points = _head(task, learner)
+    rules, (head, points) = _rules(examples, learner), _head(task, learner)
     return WordModel(
         examples.compiled,
-        _rules(examples, learner),
+        _with_firm_seeds(rules, task, labels) if head else rules,
         head,
         _sample(task, learner, points, settings.keep_text),
         {
@@ -117,6 +119,29 @@ def _rules(examples: Examples, learner: Learner) -> Rules:
         np.bincount(examples.X.indices, minlength=len(theta))[speaks].astype(np.int32),
         _all_senses(prior, learner, senses),
         learner.prediction,
+    )
+
+
+def _with_firm_seeds(rules: Rules, task: Task, labels: Labels) -> Rules:
+    """One sense per collocation: a seed that touches the target outweighs the wider context.
+
+    That is what its author expects, and a small corpus has too few cases to teach it. A seed that
+    the training disputed is left as it was learned.
+    """
+    touching, senses = (task.examples.hits[task.rows] == 1).tocsc(), rules.theta.shape[1]
+    firm = {
+        seed_feature(pattern, 1): pattern.sense
+        for column, pattern in enumerate(task.examples.compiled.patterns)
+        if (found := labels[touching[:, [column]].indices]).size * UNDISPUTED
+        <= (found == pattern.sense).sum()
+    }
+    names = list(dict.fromkeys([*rules.names, *firm]))
+    added = len(names) - len(rules.names)
+    theta = np.vstack([rules.theta, np.ones((added, senses))])
+    for name, sense in firm.items():
+        theta[names.index(name), sense] *= FIRM_ODDS
+    return replace(
+        rules, names=names, theta=normalised(theta), counts=np.pad(rules.counts, (0, added))
     )
 
 

@@ -94,7 +94,11 @@ class Encoded:
             facts.append(phrase_facts(self.parts[part], first, last, sense, seen))
             rows.append([self.rows[part] + first, self.rows[part] + last])
         meant = self._classify(self.bundle.networks.phrase, rows, facts)[:, 1].tolist()
-        chosen = [f._replace(certainty=p) for f, p in zip(found, meant, strict=True) if p > 0.5]
+        chosen = [
+            f._replace(certainty=max(p, 0.5))
+            for f, p in zip(found, meant, strict=True)
+            if p > 0.5 or _is_compound(self.parts[f.part], f.first, f.last)
+        ]
         return sorted(chosen, key=lambda f: (f.first - f.last, -f.certainty))
 
     def words(self, tags: Sequence[dict[int, str]]) -> Iterator[Found]:
@@ -117,7 +121,7 @@ class Encoded:
                 continue
             # If the likeliest part of speech has no sense, the word's others are tried.
             options = {
-                pos: p
+                pos: p + 1e-9
                 for pos, p in zip(PARTS, chances, strict=False)
                 if inventory.candidates(form, pos)
             }
@@ -127,7 +131,7 @@ class Encoded:
                 word,
                 word,
                 inventory.candidates(form, pos),
-                1.0 if pos == given else options[pos],
+                1.0 if pos == given else (1 - none - name) * options[pos] / sum(options.values()),
             )
 
     def weigh(self, found: Sequence[Found]) -> Iterator[Floats]:
@@ -160,6 +164,13 @@ class Encoded:
             )
             weights = np.exp(scores - scores.max())
             yield weights / weights.sum()
+
+
+def _is_compound(part: Segment, first: int, last: int) -> bool:
+    """Whether a writer has joined just these words with hyphens: "far-reaching"."""
+    start, end = part.words[first][0], part.words[last][1]
+    whole = "-" not in (part.text[start - 1 : start], part.text[end : end + 1])
+    return whole and bool(re.fullmatch(r"[^\W\d]+(-[^\W\d]+)+", part.text[start:end]))
 
 
 def _may_have_sense(part: Segment, word: int, form: str) -> bool:

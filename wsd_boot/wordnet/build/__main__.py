@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 import torch
 from nltk.corpus import wordnet
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from wsd_boot.encoder import ENGLISH, get_encoder
 from wsd_boot.errors import InputError
@@ -87,14 +87,12 @@ def build(folder: Path) -> None:
         parts = [
             network.eval()(rows, whole) for rows in torch.arange(len(known.senses)).split(4096)
         ]
-    table, biases = (torch.cat(column).numpy() for column in zip(*parts, strict=True))
+    table, biases, _ = (torch.cat(column).numpy() for column in zip(*parts, strict=True))
     write_scores(
         folder, inventory, known, table, biases[:, 0], whole.counts[:, 0].expm1().tolist(), seen
     )
-    save_file(
-        {name: value.half() for name, value in networks.state_dict().items()},
-        folder / "networks.safetensors",
-    )
+    weights = {name: value.half() for name, value in networks.state_dict().items()}
+    (folder / "networks.safetensors").write_bytes(save(weights))
     (folder / "about.json").write_bytes(
         orjson.dumps({"encoder": encoder.name, "revision": encoder.revision})
     )

@@ -86,13 +86,22 @@ def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[lis
         if not (words := parts[index].covering(token.start, token.end)):
             continue
         keys = semcor_keys(token.element)
-        if token.element.get("pn"):
-            marks[index].append(Mark(*words, "name", None))
+        if kind := token.element.get("pn"):
+            # A place or a body that WordNet lists is tagged, but a Mr Brown is seldom its Brown.
+            listed = inventory.entries(parts[index].form(*words)) if kind != "person" else ()
+            known = any(
+                s.capitalised and inventory.synset(s.synset).supersense == f"noun.{kind}"
+                for s in listed
+            )
+            marks[index].append(Mark(*words, "n" if known else "name", None))
         elif keys:
             marks[index].append(
                 Mark(*words, key_pos(keys[0]) or "n", _sense_of(keys[0], inventory))
             )
-        elif token.element.get("cmd") == "ignore" or token.element.get("ot") == "notag":
+        elif token.element.get("cmd") == "ignore" or (
+            # The annotators also gave no sense to nouns and adjectives that WordNet lacked.
+            token.element.get("ot") == "notag" and token.element.get("pos", "")[:2] not in ("NN", "JJ")
+        ):
             marks[index].append(Mark(*words, "none", None))
     return marks
 

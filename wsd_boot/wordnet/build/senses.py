@@ -21,6 +21,8 @@ RATE = 7e-4
 DECAY = 1.0
 NOISE = 0.35
 EXAMPLE_WEIGHT = 0.5
+GLOSS_WEIGHT = 0.3
+"""Of a second loss, which matches a use to its gloss among all the batch's glosses."""
 COMMON = 12
 """An epoch takes about this many of a sense's uses in each fold, and weights them up."""
 
@@ -34,19 +36,20 @@ class SenseNetwork(nn.Module):
         self.gloss = nn.Linear(profiles.gloss.shape[1], SENSE_WIDTH, bias=False)
         self.context = nn.Linear(WIDTH, SENSE_WIDTH, bias=False)
         self.supersense = nn.Embedding(45, SENSE_WIDTH, _weight=torch.zeros(45, SENSE_WIDTH))
-        self.gates = perceptron(5, 32, 6, dropout=0)
+        self.gates = perceptron(5, 32, 7, dropout=0)
         self.prior = perceptron(5, 32, 2, dropout=0)
 
-    def forward(self, rows: Any, known: Centroids) -> tuple[Any, Any]:
-        """The vectors, and two biases: for running text, and for example sentences."""
+    def forward(self, rows: Any, known: Centroids) -> tuple[Any, Any, Any]:
+        """The vectors; biases for running text and for example sentences; the glosses alone."""
         uses = [
             table[rows]
-            for table in (known.sense, known.synset, known.relatives, self.profiles.headword)
+            for table in (known.sense, known.synset, known.relatives, known.family, self.profiles.headword)
         ]
         dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
+        glosses = self.gloss(self.profiles.gloss[rows].to(dtype))
         parts = [
             *(self.project[0](table.to(dtype)) for table in uses),
-            self.gloss(self.profiles.gloss[rows].to(dtype)),
+            glosses,
             self.context(known.context[rows].to(dtype)),
         ]
         with torch.autocast("cpu", enabled=False):
@@ -57,7 +60,8 @@ class SenseNetwork(nn.Module):
                 vectors = vectors + gates[:, number, None] * normalize(
                     part.float(), dim=1, eps=1e-3
                 )
-            return vectors, self.prior(counts) + 0.5 * counts[:, :1] * torch.tensor([1, 0])
+            biases = self.prior(counts) + 0.5 * counts[:, :1] * torch.tensor([1, 0])
+            return vectors, biases, normalize(glosses.float(), dim=1)
 
 
 class Lessons:
@@ -96,10 +100,10 @@ class Lessons:
         rng.shuffle(batches)
         return batches
 
-    def scores(
+    def losses(
         self, uses: list[int], networks: Networks, senses: SenseNetwork, known: Centroids
     ) -> tuple[Any, Any]:
-        """Candidates' scores, padded with -inf, and the place of the right one."""
+        """Each use's loss among its candidates, and the mean loss among all the glosses."""
         choices = [self.choices[use] for use in uses]
         sizes = torch.tensor([len(choice[0]) for choice in choices])
         rows, places = torch.tensor([row for choice in choices for row in choice[0]]).unique(
@@ -107,7 +111,7 @@ class Lessons:
         )
         owner = torch.repeat_interleave(sizes)
         with torch.autocast("cpu", enabled=fastest_device() == ("cpu", torch.bfloat16)):
-            vectors, biases = senses(rows, known)
+            vectors, biases, glosses = senses(rows, known)
             inputs = (
                 dropout(t[uses].float(), NOISE, networks.training)
                 for t in (self.uses.targets, self.uses.contexts)
@@ -118,7 +122,9 @@ class Lessons:
         flat = (queries[owner] * vectors[places]).sum(dim=1) + biases[places, example] + spelling
         padded = torch.full((len(uses), int(sizes.max())), -torch.inf)
         padded[torch.arange(padded.shape[1]) < sizes[:, None]] = flat
-        return padded, torch.tensor([choice[2] for choice in choices])
+        right = torch.tensor([choice[2] for choice in choices])
+        among_all = cross_entropy(20 * queries @ glosses.T, places[sizes.cumsum(0) - sizes + right])
+        return cross_entropy(padded, right, reduction="none"), among_all
 
 
 def train_senses(
@@ -136,10 +142,8 @@ def train_senses(
     def losses() -> Iterator[Any]:
         for fold, batch in batches:
             uses, weights = map(list, zip(*batch, strict=True))
-            each = cross_entropy(
-                *lessons.scores(uses, networks, senses, folds[fold]), reduction="none"
-            )
-            yield each @ torch.tensor(weights).float() / BATCH
+            each, among_all = lessons.losses(uses, networks, senses, folds[fold])
+            yield each @ torch.tensor(weights).float() / BATCH + GLOSS_WEIGHT * among_all
 
     shared = [networks.project, networks.topic, networks.refine]
     parameters = [

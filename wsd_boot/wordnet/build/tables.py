@@ -50,7 +50,7 @@ def write_inventory(wordnet: Any, folder: Path) -> list[Any]:
             "supersense": pa.array([s.lexname() for s in synsets])
             .dictionary_encode()
             .cast(pa.dictionary(pa.int8(), pa.string())),
-            "definition": [s.definition().strip("; ") for s in synsets],
+            "definition": [s.definition() for s in synsets],
         },
     )
     irregular: dict[str, dict[str, list[str]]] = {pos: defaultdict(list) for pos in PARTS}

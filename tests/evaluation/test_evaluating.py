@@ -1,0 +1,139 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics
+
+import wsd_boot
+from wsd_boot.errors import InputError
+from wsd_boot.evaluation.metrics import interval, is_right, measure, paired_test
+from wsd_boot.experiments.declarations import bundled_experiments
+from wsd_boot.experiments.running import METHODS
+from wsd_boot.gold.instances import Instance
+
+
+def instances(senses):
+    return [Instance(str(n), "w", "w", 0, 1, (sense,)) for n, sense in enumerate(senses)]
+
+
+@given(st.lists(st.tuples(*[st.sampled_from("abc")] * 3), min_size=1))
+def test_measures_agree_with_scikit_learn_and_scipy(rows):
+    truth, first, second = zip(*rows, strict=True)
+    result, test = measure(instances(truth), first), paired_test(instances(truth), first, second)
+    assert result["f1"] == pytest.approx(metrics.accuracy_score(truth, first))
+    assert result["macro_f1"] == pytest.approx(
+        metrics.f1_score(truth, first, labels=sorted(set(truth)), average="macro")
+    )
+    split = test["only_first"] + test["only_second"]
+    assert test["p_value"] == pytest.approx(
+        stats.binomtest(test["only_first"], split).pvalue if split else 1
+    )
+
+
+def test_the_interval_is_the_binomial_one():
+    assert interval(800, 1000, 1000) == pytest.approx(
+        list(stats.binomtest(800, 1000).proportion_ci()), abs=0.003
+    )
+
+
+def test_a_satellite_may_be_written_as_an_adjective():
+    assert is_right(instances(["blue%3:00:00:sad:00"])[0], "blue%5:00:00:sad:00")
+
+
+@pytest.fixture
+def gold(write, texts):
+    rows = [
+        {
+            "id": f"t{n}",
+            "text": t,
+            "start": t.index("plant"),
+            "end": t.index("plant") + 5,
+            "sense": "living" if n % 8 < 5 else "factory",
+        }
+        for n, t in enumerate(texts)
+    ]
+    return write("gold.jsonl", "\n".join(map(json.dumps, rows)))
+
+
+def test_evaluate_and_score_agree(gold, model_folder, cli, write, tmp_path):
+    run = cli(
+        "evaluate",
+        gold,
+        "-m",
+        model_folder,
+        "--json",
+        "--answers",
+        tmp_path / "ours",
+        "--baselines",
+        "--compare",
+        model_folder,
+    )
+    result = json.loads(run.out)
+    assert result["words"]["plant"]["confusion"] == {
+        "factory": {"factory": 12},
+        "living": {"living": 16, "factory": 4},
+    }
+    assert result["unseeded"] == {"total": 24, "accuracy": 1}
+    assert result["comparison"]["p_value"] == 1
+    assert result["baselines"]["most frequent sense (oracle)"]["f1"] == 20 / 32
+    assert result["baselines"]["seeds alone"]["coverage"] == 8 / 32
+    key = write("key", "".join(f"{i.id} {i.senses[0]}\n" for i in wsd_boot.read_gold(gold)))
+    assert wsd_boot.score(key, tmp_path / "ours")["f1"] == result["f1"] == 28 / 32
+    assert "as factory" in cli("evaluate", gold, "-m", model_folder, "--compare", key).out
+
+
+def test_senses_that_the_gold_never_uses_are_pointed_out(gold, model, caplog):
+    gold.write_text(gold.read_text().replace('"factory"', '"works"'))
+    assert wsd_boot.evaluate(gold, model)["senses_not_in_gold"] == {"plant": ["factory"]}
+    assert "'works'" in caplog.text
+
+
+def test_pseudowords_need_no_data_and_come_out_the_same_twice(tmp_path):
+    first = wsd_boot.reproduce("pseudowords", output=tmp_path)
+    assert first == wsd_boot.reproduce("pseudowords")
+    scores = {
+        name: row["mean_accuracy"] for name, row in first["data"]["sample"]["systems"].items()
+    }
+    assert scores["cautious"] > scores["most frequent sense (uses labels)"] + 0.1
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "results.md",
+        "results.json",
+        "results.tex",
+        "scores.png",
+    }
+
+
+def test_a_users_own_experiment_never_shows_labels_to_a_seeded_system(gold, write, tmp_path):
+    write("s.toml", '[plant.senses]\nliving = ["grow"]\nfactory = ["worker"]\n')
+    write("train.jsonl", gold.read_text().replace('"living"', '"factory"'))
+    text = 'title = "Mine"\nplots = ["rounds", "reliability"]\nsystems = [{ name = "c_1", options = { learner = "cautious" } }]\n[[data]]\nname = "d"\ntest = "gold.jsonl"\ntrain = "train.jsonl"\nseeds = "s.toml"\n'
+    result = wsd_boot.reproduce(write("mine.toml", text), output=tmp_path / "out")
+    assert result["data"]["d"]["systems"]["c_1"]["f1"] == 28 / 32
+    assert r"c\_1 & 87.5" in (tmp_path / "out/results.tex").read_text()
+    with pytest.raises(InputError, match="Did you mean 'train'"):
+        wsd_boot.reproduce(write("mine.toml", text.replace("train =", "trian =")))
+
+
+def test_missing_data_says_how_to_get_it(tmp_path):
+    with pytest.raises(InputError, match="wsd-boot download senseval3_ls_en"):
+        wsd_boot.reproduce("senseval3", tmp_path)
+
+
+def test_bundled_experiments_name_only_methods_that_exist():
+    assert {system.method for e in bundled_experiments() for system in e.systems} == set(METHODS)
+
+
+@pytest.mark.parametrize(
+    ("experiment", "system", "least"),
+    [
+        ("abney", "cautious", 0.75),
+        ("guided", "guided, cascade (the default)", 0.93),
+        ("suggest", "suggested seeds", 0.85),
+        ("yarowsky", "dictionary definitions", 0.6),
+    ],
+)
+def test_experiments_on_a_real_word(data, experiment, system, least):
+    result = wsd_boot.reproduce(experiment, data / "coarsewsd20", words=["crane"])
+    assert next(iter(result["data"].values()))["systems"][system]["mean_accuracy"] > least

@@ -1,0 +1,95 @@
+"""A real Ray cluster of two nodes, on the loopback address."""
+
+import importlib.util
+import json
+import os
+import signal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import wsd_boot
+from wsd_boot.errors import InputError
+from wsd_boot.execution.cluster import loopback_only
+from wsd_boot.execution.running import Compute, run
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
+
+
+@pytest.fixture(scope="module")
+def address():
+    with loopback_only():
+        import ray
+        from ray.cluster_utils import Cluster
+
+        cluster = Cluster()
+        for _ in range(2):
+            cluster.add_node(num_cpus=1, include_dashboard=False, object_store_memory=2**28)
+        ray.init(cluster.address)
+        try:
+            assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"] * 2
+            yield cluster.address
+        finally:
+            ray.shutdown()
+            cluster.shutdown()
+
+
+@pytest.fixture
+def shards(tmp_path, texts, write):
+    for number in range(8):
+        rows = [{"id": f"{number}.{n}", "text": text} for n, text in enumerate(texts)]
+        if number % 2:
+            pq.write_table(pa.Table.from_pylist(rows), tmp_path / f"in/{number}.parquet")
+        else:
+            write(f"in/{number}.jsonl", "\n".join(map(json.dumps, rows)))
+    return tmp_path / "in"
+
+
+def test_train_and_tag_equal_the_single_process(
+    address, shards, seeds, model, model_folder, cli, tmp_path
+):
+    there, here = (
+        wsd_boot.train(shards, seeds, learner="cautious", ray=ray) for ray in (address, None)
+    )
+    assert there.fingerprint == here.fingerprint
+    assert (
+        cli(
+            "tag",
+            shards,
+            "-m",
+            model_folder,
+            "--ray",
+            address,
+            "--shards",
+            "-f",
+            "parquet",
+            "-o",
+            tmp_path / "out",
+        ).code
+        == 0
+    )
+    assert pq.read_table(tmp_path / "out").to_pylist() == model.tag(shards)
+
+
+def test_a_worker_killed_midway(address, shards, model, tmp_path):
+    tagger, died = wsd_boot.Tagger(model), tmp_path / "died"
+
+    def job(documents):
+        import ray
+
+        if documents[0].id == "5.8" and not Path(died).exists():
+            Path(died).touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return ray.get_runtime_context().get_node_id(), tagger.records(documents)
+
+    results = list(run(job, wsd_boot.open_corpus(shards), 1, Compute(ray=address), ""))
+    assert died.exists() and len({node for node, _ in results}) == 2
+    assert [record for _, records in results for record in records] == model.tag(shards)
+
+
+def test_a_bad_shard_is_named(address, shards, model):
+    (shards / "4.jsonl").write_text("{bad")
+    with pytest.raises(InputError, match=r"4\.jsonl, line 1"):
+        model.tag(shards, ray=address)

@@ -1,0 +1,104 @@
+"""The learners as scikit-learn estimators."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.datasets import make_blobs
+
+from wsd_boot.errors import InputError
+from wsd_boot.learners import LEARNERS, make_learner
+from wsd_boot.learners.discourse import pull
+from wsd_boot.learners.loop import Bootstrap
+
+X = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 1, 1], [0, 0, 0, 0]] * 3)
+y = np.array([3, -1, 7, -1, -1] * 3)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_any_class_numbers_and_an_empty_row(name):
+    learner = clone(make_learner(name, epsilon=0.01)).fit(sparse.csr_matrix(X), y)
+    assert list(learner.transduction_[:4]) == list(learner.predict(X[:4])) == [3, 3, 7, 7]
+    assert learner.theta_.shape == (4, 2)
+    assert np.allclose(learner.predict_proba(X).sum(axis=1), 1)
+    if name != "guided":
+        assert np.allclose(learner.predict_proba(X[4:5]), 0.5)
+        assert learner.transduction_[4] == -1
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize(
+    ("rounds", "labels"), [(0, y), (None, np.abs(y)), (None, np.minimum(y, 3))]
+)
+def test_zero_rounds_nothing_unlabelled_and_one_class(name, rounds, labels):
+    learner = make_learner(name, max_rounds=rounds).fit(X, labels, weights=np.full(15, np.inf))
+    assert (learner.transduction_[labels >= 0] == labels[labels >= 0]).all()
+    assert np.isfinite(learner.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize(
+    ("matrix", "labels", "message"),
+    [
+        (X, y * 0 - 1, "No example is labelled"),
+        (X, y[1:], "shape"),
+        (X * np.nan, y, "NaN"),
+        (-X, y, "Negative"),
+        (X, y * np.nan, "not NaN"),
+    ],
+)
+def test_bad_input(name, matrix, labels, message):
+    with pytest.raises(InputError, match=message):
+        make_learner(name).fit(matrix, labels)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"zeta": 2}, {"combine": "max"}, {"epsilon": -1}, {"eat": 1}, {"max_rounds": -1}]
+)
+def test_bad_settings(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        make_learner("y0", **settings)
+
+
+def test_counts_are_read_as_presence_and_the_input_is_left_alone():
+    counts = sparse.csr_matrix(X * 3.0)
+    assert np.array_equal(
+        make_learner("y1-em-l").fit(counts, y).theta_, make_learner("y1-em-l").fit(X, y).theta_
+    )
+    assert counts.max() == 3
+
+
+@pytest.mark.parametrize("name", ["y0", "cautious", "y1-dl1-vs", "ys-p"])
+@pytest.mark.parametrize("when", ["round", "end"])
+def test_discourse_labels_an_example_without_evidence_by_its_document(name, when):
+    documents = [0, 0, 1, 1, 1] + list(range(2, 12))
+    labels = (
+        make_learner(name, discourse=when, epsilon=0.01)
+        .fit(X, y, documents=documents)
+        .transduction_
+    )
+    assert (labels[4], labels[9]) == (7, -1)
+
+
+def test_discourse_never_overrides_strong_local_evidence():
+    pi = np.array([[0.99, 0.01]] * 20 + [[0.04, 0.96], [0.4, 0.6]])
+    assert list(pull(pi, np.ones(22, bool), np.zeros(22, int))[-2:].argmax(axis=1)) == [1, 0]
+
+
+def test_a_new_variant_is_only_its_update_rule():
+    class Laplace(Bootstrap):
+        def update(self, state):
+            return state.counts.precision(1)
+
+    assert Laplace(max_rounds=1).fit(X, y).theta_[0] == pytest.approx([4 / 5, 1 / 5])
+
+
+def test_guided_keeps_a_rare_sense_and_overrules_noisy_seeds():
+    vectors, truth = make_blobs(
+        [980, 20], n_features=20, cluster_std=2.5, random_state=0, shuffle=False
+    )
+    seeds = np.full(1000, -1)
+    seeds[:40], seeds[-4:], seeds[50:53] = 0, 1, 1
+    features = sparse.random(1000, 30, 0.1, format="csr", random_state=0)
+    learner = make_learner("guided").fit(features, seeds, vectors=vectors)
+    assert (learner.transduction_ == truth).all()

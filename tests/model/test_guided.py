@@ -1,0 +1,158 @@
+"""The default learner, with its real encoder."""
+
+import socket
+
+import numpy as np
+import pytest
+
+import wsd_boot
+from wsd_boot import vectors
+from wsd_boot.encoder import ENGLISH, Encoder, Passage, get_encoder
+from wsd_boot.training import sampling
+
+TEXTS = ["The company shut its plant in Ohio.", "Water the plants until they flower."]
+
+
+def test_the_evidence_says_which_engine_decided(guided):
+    for record in guided.tag(TEXTS, engine="encoder"):
+        assert record.engine == "encoder" and record.evidence[0].startswith('like "')
+    assert [record.sense for record in guided.tag(TEXTS)] == ["factory", "living"]
+    (sure,) = guided.tag("a nuclear power plant")
+    assert (sure.engine, sure.sense, sure.evidence[0]) == ("rules", "factory", "'power plant'")
+
+
+def test_each_occurrence_is_decided_by_itself(guided):
+    assert [r.sense for r in guided.tag("The bank by the river bank lent us money")] == [
+        "finance",
+        "river",
+    ]
+
+
+def test_an_answer_does_not_depend_on_its_batch(guided):
+    together = guided.tag([*TEXTS, "plant " + "long words " * 40], engine="encoder")
+    for text, record in zip(TEXTS, together, strict=False):
+        (alone,) = guided.tag(text, engine="encoder")
+        assert (alone.sense, alone.confidence) == (
+            record.sense,
+            pytest.approx(record.confidence, abs=0.01),
+        )
+
+
+def test_vectors_equal_a_plain_transformers_pass():
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    tokens = AutoTokenizer.from_pretrained(ENGLISH)("the river bank flooded", return_tensors="pt")
+    with torch.no_grad():
+        states = sum(
+            AutoModel.from_pretrained(ENGLISH)(**tokens, output_hidden_states=True).hidden_states[
+                -4:
+            ]
+        )
+    ours = get_encoder(ENGLISH).encode(
+        [Passage("a b c " * 9, [(0, 1)]), Passage("the river bank flooded", [(10, 14)])]
+    )
+    assert torch.cosine_similarity(states[0, 3], torch.from_numpy(ours[1]), dim=0) > 0.999
+
+
+def test_a_passage_beyond_the_encoders_limit():
+    text = "; " * 700 + "bank"
+    found = get_encoder(ENGLISH).encode(
+        [Passage(text, [(0, 1), (1400, 1404)]), Passage("bank", [(0, 4)])]
+    )
+    assert found[1] @ found[2] > found[0] @ found[2]
+
+
+def test_offline_with_everything_on_disk(guided, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda *arguments, **options: attempts.append(arguments)
+    )
+    assert Encoder(ENGLISH).encode([Passage("bank", [(0, 4)])]).any()
+    assert not attempts
+
+
+def test_retraining_after_a_seed_edit_encodes_nothing(guided, monkeypatch):
+    monkeypatch.setattr(Encoder, "encode", None)
+    model = wsd_boot.train("sample:prose", {"arms": {"weapons": ["soviet"], "limbs": ["neck"]}})
+    assert model.settings.revision == guided.settings.revision
+    assert all(row.labelled > 40 for row in model.summary())
+
+
+def test_the_cache_keeps_to_its_limit_and_may_be_damaged(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("WSD_BOOT_CACHE", str(tmp_path))
+    monkeypatch.setenv("WSD_BOOT_CACHE_MB", "1")
+    monkeypatch.setattr(
+        vectors, "encode", lambda encoder, some, layers: np.ones((len(some), 1536), np.float32)
+    )
+    contexts = [Passage(str(n), ((0, 1), (0, 1))) for n in range(3000)]
+    assert vectors.encode_cached(get_encoder(ENGLISH), contexts).shape == (3000, 1536)
+    assert (tmp_path / "vectors/cache.db").stat().st_size < 1.5 * 2**20
+    (tmp_path / "vectors/cache.db").write_bytes(b"junk" * 999)
+    assert vectors.encode_cached(get_encoder(ENGLISH), contexts).all()
+    assert "deleting it is safe" in caplog.text
+
+
+def test_the_sample_keeps_a_rare_senses_seeds():
+    labels = np.array([0] * 5000 + [1] * 3)
+    sample = sampling.choose(np.arange(5003), labels, np.zeros(5003, bool), 100)
+    assert len(sample) == 100 and (labels[sample] == 1).sum() == 3
+
+
+def test_a_local_encoder_and_no_kept_text(texts, seeds, tmp_path):
+    for part in get_encoder("sentence-transformers/all-MiniLM-L6-v2")._network:
+        part.save_pretrained(tmp_path)
+    model = wsd_boot.train(texts, seeds, encoder=str(tmp_path), keep_text=False, max_encoded=20)
+    assert model.tag("Water the plant.", engine="encoder")[0].evidence == [
+        "like this sense's training contexts"
+    ]
+    assert b"plant with its" not in b"".join(model.to_files().values())
+
+
+@pytest.mark.parametrize(
+    "weapons",
+    [
+        {"definition": "military weapons"},
+        {"examples": ["The treaty limits nuclear *arms*."]},
+        ["howitzers"],
+    ],
+    ids=["definition", "example", "silent seed"],
+)
+def test_a_sense_without_a_seed_that_fires(weapons):
+    model = wsd_boot.train(
+        "sample:prose", {"arms": {"weapons": weapons, "limbs": ["neck", "child"]}}
+    )
+    records = model.tag(
+        ["Both nations agreed to reduce their arms.", "She held the baby in her arms."]
+    )
+    assert [record.sense for record in records] == ["weapons", "limbs"]
+
+
+def test_spanish():
+    money = [
+        "El banco concedió un préstamo",
+        "Los bancos subieron los intereses",
+        "Abrió una cuenta en el banco",
+        "El banco guarda su dinero",
+    ]
+    seat = [
+        "Se sentó en el banco",
+        "Hay bancos de madera en el parque",
+        "Dormía en un banco del jardín",
+        "Pintaron el banco de la plaza",
+    ]
+    seeds = {"banco": {"dinero": ["préstamos", "dinero"], "asiento": ["sentar", "madera"]}}
+    model = wsd_boot.train(
+        [text + end for text in money + seat for end in (".", " ayer.")], seeds, language="es"
+    )
+    assert "multilingual" in model.settings.encoder
+    records = model.tag(["Los bancos cobran comisiones.", "Descansamos en un banco del parque."])
+    assert [record.sense for record in records] == ["dinero", "asiento"]
+
+
+def test_real_words_at_the_size_and_skew_of_a_small_corpus(data):
+    train, test = (
+        wsd_boot.read_gold(data / "coarsewsd20/crane", split=s) for s in ("train", "test")
+    )
+    model = wsd_boot.train([instance.text for instance in train][:100], "sample:coarsewsd")
+    assert wsd_boot.evaluate(test, model)["f1"] > 0.9

@@ -1,0 +1,85 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import wsd_boot
+from wsd_boot.errors import ModelError, OutputError
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.mark.parametrize("name", ["model", "guided"])
+def test_a_round_trip_changes_nothing(request, name, texts, tmp_path):
+    model = request.getfixturevalue(name)
+    model.save(tmp_path / "m")
+    again = wsd_boot.load(tmp_path / "m")
+    assert again.tag(texts[:8]) == model.tag(texts[:8])
+    assert again.fingerprint == model.fingerprint
+    assert {path.suffix for path in (tmp_path / "m").iterdir()} == {".json", ".safetensors"}
+
+
+@pytest.mark.parametrize("engine", ["rules", "encoder"])
+def test_format_1_still_opens_whole(engine):
+    model = wsd_boot.load(FIXTURES / "model-1")
+    records = model.tag(
+        ["The plant grows in soil.", "Workers assemble cars at the plant."], engine=engine
+    )
+    assert [record.sense for record in records] == ["living", "factory"]
+    assert model.to_files() == {
+        path.name: path.read_bytes() for path in (FIXTURES / "model-1").iterdir()
+    }
+    assert "assemble" in wsd_boot.report(model)
+
+
+@pytest.mark.parametrize("pattern", ["model.json", "words-*", "arrays-*"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        Path.unlink,
+        lambda path: path.write_bytes(path.read_bytes()[:-9]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"t", b"u")),
+    ],
+)
+def test_a_damaged_model(model, tmp_path, pattern, damage):
+    model.save(tmp_path)
+    damage(next(tmp_path.glob(pattern)))
+    with pytest.raises(ModelError, match=r"damaged|not a model"):
+        wsd_boot.load(tmp_path)
+
+
+def test_a_newer_model(model, tmp_path):
+    model.save(tmp_path)
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(ModelError, match=r"newer.*Upgrade"):
+        wsd_boot.load(tmp_path)
+
+
+def test_force_touches_nothing_but_the_model(model, guided, write):
+    notes = write("m/notes.txt", "mine")
+    with pytest.raises(OutputError, match="not a model"):
+        model.save(notes.parent, force=True)
+    guided.save(folder := notes.parents[1] / "n")
+    notes = notes.rename(folder / notes.name)
+    model.save(folder, force=True)
+    assert {path.name for path in folder.iterdir()} == {"notes.txt", *model.to_files()}
+
+
+@pytest.mark.parametrize("step", range(3))
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_old_model_or_none(
+    model, guided, tmp_path, monkeypatch, step, failure
+):
+    model.save(tmp_path / "old")
+    for name in ("old", "new"):
+        calls = iter(range(9))
+
+        def sync(descriptor, calls=calls):
+            if next(calls) == step:
+                raise failure
+
+        monkeypatch.setattr("os.fsync", sync)
+        with pytest.raises((OutputError, KeyboardInterrupt)):
+            guided.save(tmp_path / name, force=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["old"]
+    assert wsd_boot.load(tmp_path / "old").fingerprint == model.fingerprint

@@ -1,0 +1,105 @@
+"""One self-contained HTML page of what a model learned."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader
+
+from wsd_boot.api import ModelSource, as_model
+from wsd_boot.errors import InputError
+from wsd_boot.features import describe
+from wsd_boot.files.atomic import write_text
+from wsd_boot.model.words import Sample, WordModel
+from wsd_boot.output.highlight import PALETTE
+
+RULES = 2000
+"""The page lists this many of a word's rules, the most telling first."""
+POINTS = 20_000
+"""And this many occurrences in all."""
+
+
+def _map(points: np.ndarray, senses: np.ndarray) -> np.ndarray:
+    """The plane that best shows the senses' centres apart, and then most of what varies besides."""
+    points = np.pad(points.astype(float), ((0, 0), (0, 2)))
+    points -= points.mean(axis=0)
+    centres = np.array([points[senses == sense].mean(axis=0) for sense in np.unique(senses)])
+    weighted = np.vstack(
+        [3 * (centres - centres.mean(axis=0)) / len(centres) ** 0.5, points / len(points) ** 0.5]
+    )
+    plane = points @ np.linalg.eigh(weighted.T @ weighted)[1][:, [-1, -2]]
+    return (plane - plane.min(axis=0)) / np.maximum(np.ptp(plane, axis=0), 1e-9)
+
+
+def _occurrences(sample: Sample, most: int) -> list[list[Any]]:
+    places = _map(sample.points, sample.senses).round(3).tolist()
+    columns = (
+        sample.senses.tolist(),
+        sample.confidences.astype(float).round(3).tolist(),
+        sample.rounds.tolist(),
+    )
+    lines = sample.lines or [("", "", "")] * len(places)
+    return [
+        [*line, *rest, *place] for line, place, *rest in zip(lines, places, *columns, strict=True)
+    ][:most]
+
+
+def _word(name: str, word: WordModel, most: int) -> dict[str, Any]:
+    rules, (order, senses) = word.rules, word.rules.ranked()
+    target, training = word.compiled.target, word.training
+    return {
+        "name": name,
+        "occurrences": training["occurrences"],
+        "senses": [
+            {
+                "name": sense.name,
+                "seeds": sense.seeds,
+                "definition": sense.definition,
+                "seeded": seeded,
+                "labelled": labelled,
+            }
+            for sense, seeded, labelled in zip(
+                target.senses, training["seeded"], training["labelled"], strict=True
+            )
+        ],
+        "ruleCount": len(order),
+        "rules": [
+            [
+                describe(rules.names[f], name),
+                int(senses[f]),
+                round(float(rules.theta[f].max()), 3),
+                int(rules.counts[f]),
+            ]
+            for f in order[:RULES]
+        ],
+        "hasText": bool(word.sample.lines),
+        "sample": _occurrences(word.sample, most),
+        "history": training["history"],
+        "stopped": training["stopped"],
+    }
+
+
+def report(model: ModelSource, output: str | os.PathLike[str] | None = None) -> str:
+    """The page, which is also written to `output` if that is given."""
+    if not (opened := as_model(model)):
+        raise InputError("A report needs a model.")
+    most, assets = max(200, POINTS // len(opened.words)), files(__package__) / "page"
+    page = (
+        Environment(loader=PackageLoader(__package__, "page"), autoescape=True)
+        .get_template("report.html")
+        .render(
+            settings=opened.settings,
+            problems=opened.problems,
+            data={
+                "palette": PALETTE,
+                "words": [_word(name, word, most) for name, word in opened.words.items()],
+            },
+            style=(assets / "report.css").read_text(encoding="utf-8"),
+            script=(assets / "report.js").read_text(encoding="utf-8"),
+        )
+    )
+    if output:
+        write_text(Path(output), page)
+    return page
