@@ -15,6 +15,12 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keep out of the user's cache, unless WSD_BOOT_CACHE names one to save time."""
+    os.environ.setdefault("WSD_BOOT_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of benchmark corpora, which may not be redistributed with the project."""

@@ -112,7 +112,7 @@ class SenseTagger:
 
 
 def _span(doc: Doc, record: dict[str, Any]) -> Span:
-    span = doc.char_span(
+    span: Any = doc.char_span(
         record["start"],
         record["end"],
         label=record["sense"],

@@ -142,7 +142,7 @@ class Encoder:
         # The tokenizer refuses lone surrogates; each becomes one "?", so offsets hold.
         texts = [passage.text.encode(errors="replace").decode() for passage in passages]
         encodings = tokenizer(texts, verbose=False, return_attention_mask=False).encodings
-        rows = []
+        rows: list[_Row] = []
         for passage, encoding in zip(passages, encodings, strict=True):
             ids = encoding.ids
             inner = [i for i, mark in enumerate(encoding.special_tokens_mask) if not mark]
@@ -187,7 +187,7 @@ class Encoder:
             states = model(
                 input_ids=tensor(ids), attention_mask=tensor(mask), output_hidden_states=True
             ).hidden_states
-            summed = sum(states[max(layer, -len(states))].float() for layer in layers)
+            summed: Any = sum(states[max(layer, -len(states))].float() for layer in layers)
             starts = np.cumsum([0] + [len(bag) for bag in bags[:-1]])
             pooled = torch.nn.functional.embedding_bag(
                 tensor(np.concatenate(bags)), summed.flatten(0, 1), tensor(starts), mode="mean"

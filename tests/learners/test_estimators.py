@@ -71,7 +71,7 @@ def test_counts_are_read_as_presence_and_the_input_is_left_alone():
 @pytest.mark.parametrize("name", ["y0", "cautious", "y1-dl1-vs", "ys-p"])
 @pytest.mark.parametrize("when", ["round", "end"])
 def test_discourse_labels_an_example_without_evidence_by_its_document(name, when):
-    documents = [0, 0, 1, 1, 1] + list(range(2, 12))
+    documents = [0, 0, 1, 1, 1, *range(2, 12)]
     labels = (
         make_learner(name, discourse=when, epsilon=0.01)
         .fit(X, y, documents=documents)

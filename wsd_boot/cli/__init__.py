@@ -23,12 +23,19 @@ seeds = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-for command in (training.demo, training.train, tagging.tag, workbench.report):
+for command in (
+    training.demo,
+    training.train,
+    tagging.tag,
+    workbench.report,
+    evaluating.evaluate,
+    evaluating.score,
+    evaluating.reproduce,
+    evaluating.download,
+):
     app.command()(command)
-for command in (evaluating.evaluate, evaluating.score, evaluating.reproduce, evaluating.download):
-    app.command()(command)
-for command in (workbench.suggest, workbench.check, workbench.review):
-    seeds.command()(command)
+for tool in (workbench.suggest, workbench.check, workbench.review):
+    seeds.command()(tool)
 app.add_typer(seeds, name="seeds")
 
 

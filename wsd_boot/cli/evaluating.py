@@ -52,15 +52,16 @@ def _print_evaluation(result: dict[str, Any], details: bool) -> None:
         )
     if other := result.get("comparison"):
         print(
-            f"The other system: F1 {100 * other['f1']:.1f}. Only this one is right on {other['only_first']:,}, "
+            f"The other system: F1 {100 * other['f1']:.1f}. "
+            f"Only this one is right on {other['only_first']:,}, "
             f"only the other on {other['only_second']:,}; p = {other['p_value']:.2g} (McNemar)."
         )
     if baselines := result.get("baselines"):
         print()
-        measures = ("f1", "mean_accuracy", "macro_f1")
+        means = ("f1", "mean_accuracy", "macro_f1")
         print_table(
-            ["baseline", *measures],
-            ([name, *(row[m] for m in measures)] for name, row in baselines.items()),
+            ["baseline", *means],
+            ([name, *(row[m] for m in means)] for name, row in baselines.items()),
         )
     print(inert(f"Signature: {result['signature']}"))
 

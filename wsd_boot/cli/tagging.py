@@ -24,7 +24,8 @@ def tag(
             "--format",
             "-f",
             metavar="NAME",
-            help="table, jsonl, csv, html or parquet.  [default: by the output's suffix; table on a terminal; else jsonl]",
+            help="table, jsonl, csv, html or parquet.  "
+            "[default: by the output's suffix; table on a terminal; else jsonl]",
         ),
     ] = None,
     output: Annotated[

@@ -67,7 +67,8 @@ def suggest(
     if output:
         write_text(output, suggestion.toml())
         say(
-            f"Wrote {len(suggestion.shares)} senses to {output}. Rename them, and delete any seed that is wrong."
+            f"Wrote {len(suggestion.shares)} senses to {output}. "
+            "Rename them, and delete any seed that is wrong."
         )
     else:
         sys.stdout.buffer.write(suggestion.toml().encode())
@@ -93,10 +94,12 @@ def _print_check(word: str, result: dict[str, Any]) -> None:
                 name, row["lines"] + [f"conflict: {line}" for line in row["conflict_lines"]]
             )
     for row in (row for row in result["seeds"] if row.get("contradicted")):
-        title = f"The model contradicts {row['seed']!r} ({row['sense']}) on {row['disagreement']:.0%} of its hits:"
+        title = f"The model contradicts {row['seed']!r} ({row['sense']}) "
+        title += f"on {row['disagreement']:.0%} of its hits:"
         _print_lines(title, row["contradicting_lines"])
     for group in result["misfits"] or ():
-        title = f"{group['share']:.0%} of the occurrences may fit none of the senses ({', '.join(group['collocations'])}):"
+        title = f"{group['share']:.0%} of the occurrences may fit none of the senses "
+        title += f"({', '.join(group['collocations'])}):"
         _print_lines(title, group["lines"])
     print()
 

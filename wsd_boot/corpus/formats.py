@@ -66,7 +66,7 @@ def is_saved_dataset(folder: Path) -> bool:
 
 def _format_of(path: Path) -> str:
     if path == STDIN:
-        start = sys.stdin.buffer.peek(64)  # type: ignore[attr-defined]
+        start = sys.stdin.buffer.peek(64)  # type: ignore[union-attr]
         is_json = start.removeprefix(b"\xef\xbb\xbf").translate(None, b" \t\r\n").startswith(b'{"')
         return "jsonl" if is_json else "text"
     suffix = suffix_of(path)

@@ -133,7 +133,7 @@ def supervised(
     """Our own model, given the training labels; with no training set, cross-validated."""
     settings, instances = trial.settings_for(learner), trial.test.instances
     fold = np.random.default_rng(0).permutation(len(instances)) % (1 if trial.train else FOLDS)
-    predictions = list(most_frequent(trial).predictions) if trial.train else [None] * len(instances)
+    predictions = list(most_frequent(trial, held_out=True).predictions)
     for number in range(fold.max() + 1):
         rows = np.flatnonzero(fold == number)
         train = trial.train or Gold("folds", [instances[n] for n in np.flatnonzero(fold != number)])

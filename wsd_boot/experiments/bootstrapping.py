@@ -23,6 +23,7 @@ from wsd_boot.workbench.collocations import telling
 
 ROUNDS = np.unique(np.geomspace(1, 200_000, 160).astype(int))
 """The rounds that the curves record. A sequential learner has one for each feature."""
+_RECORDED = frozenset(ROUNDS.tolist())
 
 
 def gold_labels(trial: Trial, examples: Examples) -> Labels:
@@ -53,7 +54,7 @@ def dictionary_seeds(trial: Trial) -> Seeds:
 
 def collocation_seeds(trial: Trial) -> Seeds:
     """His third kind: the most telling collocations, sorted into senses by the gold labels."""
-    senses = defaultdict(set)
+    senses: dict[str, set[str]] = defaultdict(set)
     for instance in trial.labelled:
         senses[instance.word].update(instance.senses)
     empty = Seeds(
@@ -89,7 +90,8 @@ def fit(
     trial: Trial, prepared: list[Examples], settings: Settings, ablate: dict[str, Any]
 ) -> tuple[Model, dict[Any, str], Any]:
     """The model, the learner's own labels by (document, start), and its curves by round."""
-    words, labels, curves = {}, {}, []
+    words, curves = {}, []
+    labels: dict[Any, str] = {}
     for examples in prepared:
         task, learner = make_task(examples, settings), learner_for(settings)
         for name, value in ablate.items():
@@ -126,9 +128,6 @@ def fit(
         zip(("H", "K", "coverage", "accuracy"), np.round(mean, 4).tolist(), strict=False)
     )
     return Model(settings, words, []), labels, {"round": ROUNDS[:longest].tolist(), **by_round}
-
-
-_RECORDED = frozenset(ROUNDS.tolist())
 
 
 def model_outcome(trial: Trial, model: Model, engine: str) -> Outcome:

@@ -55,7 +55,7 @@ def _scores(
         scores["accuracy_by_word"] = {word: round(row["recall"], 4) for word, row in words.items()}
 
     def f1_where(wanted: Sequence[bool]) -> float | None:
-        rows = np.flatnonzero(wanted)
+        rows = np.flatnonzero(wanted).tolist()
         return (
             measure([instances[n] for n in rows], [predictions[n] for n in rows])["f1"]
             if len(rows)

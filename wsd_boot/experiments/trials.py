@@ -8,7 +8,6 @@ from wsd_boot.corpus.formats import marked
 from wsd_boot.errors import InputError
 from wsd_boot.evaluation.metrics import Predictions
 from wsd_boot.gold.instances import Gold
-from wsd_boot.language import get_language
 from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import Seeds
 from wsd_boot.settings import Settings

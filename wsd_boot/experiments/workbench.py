@@ -20,7 +20,7 @@ def _best_mapping(trial: Trial, outcome: Outcome) -> Outcome:
     counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for instance, group in zip(trial.test, outcome.predictions, strict=True):
         counts[instance.word][group or "", instance.senses[0]] += 1
-    names = {}
+    names: dict[tuple[str, str], str] = {}
     for word, pairs in counts.items():
         groups, senses = (sorted(set(side)) for side in zip(*pairs, strict=True))
         rows, columns = linear_sum_assignment(

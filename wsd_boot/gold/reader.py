@@ -10,10 +10,10 @@ from wsd_boot.errors import InputError
 from wsd_boot.files.rows import json_rows, table_rows
 from wsd_boot.files.text import suffix_of
 from wsd_boot.gold import all_words, sentences
+from wsd_boot.gold.formats import coarsewsd_files, gold_format
 from wsd_boot.gold.instances import Gold, Instance
 from wsd_boot.gold.keys import read_key
 from wsd_boot.gold.lexical_sample import read_lexical_sample
-from wsd_boot.gold.formats import coarsewsd_files, gold_format
 from wsd_boot.locations import nltk_corpus
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from wsd_boot.errors import InputError
 from wsd_boot.learners import discourse, prediction
@@ -170,13 +170,14 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def _matrix(self, X: Any, reset: bool = False) -> Matrix:
         try:
-            X = validate_data(self, X, accept_sparse="csr", reset=reset, ensure_non_negative=True)
+            X = validate_data(self, X, accept_sparse="csr", reset=reset, ensure_all_finite=False)
+            X = sparse.csr_array(X, dtype=np.float64)
+            if X.has_canonical_format and (X.data == 1).all():
+                return X
+            X = check_array(X, accept_sparse="csr", ensure_non_negative=True, copy=True)
         except ValueError as error:
             raise InputError(str(error)) from error
-        X = sparse.csr_array(X, dtype=np.float64)
-        if not (X.has_canonical_format and (X.data == 1).all()):
-            X = (X.copy() > 0).astype(np.float64)
-        return X
+        return (X > 0).astype(np.float64)
 
     def _problem(
         self,

@@ -61,7 +61,7 @@ class Bootstrap(Learner):
         uniform = np.full((len(problem.seeds), problem.senses), 1 / problem.senses)
         state = State(problem, problem.seeds, counts, uniform)
         seen = set()
-        for state.round in islice(count(1), limit):  # noqa: B020
+        for state.round in islice(count(1), limit):
             before = state.labels
             self.step(state)
             rows = np.flatnonzero(state.labels != before)

@@ -127,5 +127,5 @@ class CoTrain(Cautious):
 
     def step(self, state: State) -> None:
         self._held_back = 0
-        for self._adjacent in (True, False):  # noqa: B020
+        for self._adjacent in (True, False):
             Bootstrap.step(self, state)

@@ -88,7 +88,9 @@ class WordModel:
             best = [
                 describe(rules.names[f], word) for f in order[senses[order] == number][: 3 * top]
             ]
-            counts = (self.training[key][number] for key in ("seeded", "labelled"))
+            seeded, labelled = (self.training[key][number] for key in ("seeded", "labelled"))
             shown = list(dict.fromkeys(best))[:top]
-            rows.append(SenseSummary(word, sense, self.training["occurrences"], *counts, shown))  # type: ignore[call-arg, arg-type]
+            rows.append(
+                SenseSummary(word, sense, self.training["occurrences"], seeded, labelled, shown)
+            )
         return rows

@@ -11,7 +11,10 @@ from wsd_boot.records import Record
 if TYPE_CHECKING:
     from wsd_boot.model.model import Model
 
-PALETTE = ("#3b7dd8", "#e8833a", "#2fa37a", "#c8559b", "#8a6fd1", "#b59a1f", "#d9534f", "#31a7b8", "#7d8b99", "#8c6239")  # fmt: skip
+PALETTE = (
+    "#3b7dd8", "#e8833a", "#2fa37a", "#c8559b", "#8a6fd1",
+    "#b59a1f", "#d9534f", "#31a7b8", "#7d8b99", "#8c6239",
+)  # fmt: skip
 STYLE = """<style>
 .wsd { font: 16px/2.1 system-ui, sans-serif; white-space: pre-wrap; overflow-wrap: anywhere; }
 h2.wsd { font: 600 13px system-ui, sans-serif; opacity: .6; margin: 2em 0 .3em; }

@@ -101,7 +101,10 @@ def _is_long_form(entry: Mapping[Any, Any]) -> bool:
     """Tell `{"senses": {...}}`, misspelt or not, from the short form's `{sense: seeds}`."""
     return any(
         str(key).lower() == "case_sensitive"
-        or (isinstance(value, Mapping) and bool(get_close_matches(str(key).lower(), ["senses"], cutoff=0.75)))
+        or (
+            isinstance(value, Mapping)
+            and bool(get_close_matches(str(key).lower(), ["senses"], cutoff=0.75))
+        )
         or (str(key).lower() == "pos" and isinstance(value, str))
         or (str(key).lower() == "forms" and len(entry) > 2)
         for key, value in entry.items()

@@ -131,5 +131,3 @@ def hints(
     )
     labels[places[chosen]], weights[places[chosen]] = senses[chosen], top[chosen]
     return labels, weights
-
-

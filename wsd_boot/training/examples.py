@@ -82,7 +82,8 @@ def prepare(
 ) -> Examples:
     columns: dict[str, int] = defaultdict(count().__next__)
     seed_column = {(p.text, p.sense): number for number, p in enumerate(compiled.patterns)}
-    indices, ends, kept, hits = array("i"), array("q", [0]), [], []
+    indices, ends, hits = array("i"), array("q", [0]), []
+    kept: list[Occurrence] = []
     everything = [*found, *(item for item, _ in labelled)]
     read = contexts(everything, get_language(settings.language), settings.width, settings.pipeline)
     with progress.task(f"Reading round {compiled.target.word!r}", len(everything)) as advance:

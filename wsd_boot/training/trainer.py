@@ -25,7 +25,6 @@ from wsd_boot.training.descriptions import made_up
 from wsd_boot.training.examples import Examples, Labelled, near_misses, prepare, written_examples
 from wsd_boot.training.fitting import make_task, word_model
 
-
 SCAN_BATCH = 2_000_000
 
 

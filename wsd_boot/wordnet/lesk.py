@@ -48,8 +48,8 @@ def _locate(text: str, word: str) -> tuple[int, int] | None:
             part.form(first, last),
         )
         for part in segments(text)
-        for first, last, *_ in (
-            *((w, w) for w in range(len(part.words))),
+        for first, last, _ in (
+            *((w, w, "") for w in range(len(part.words))),
             *phrases(part, inventory),
         )
     ]

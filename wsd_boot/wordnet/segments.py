@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from wsd_boot.occurrences import BREAK
 from wsd_boot.encoder import Passage
+from wsd_boot.occurrences import BREAK
 from wsd_boot.wordnet.inventory import PARTS, Inventory, normalise
 
 WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_](?:[^\W_]|[\u0300-\u036f])*")

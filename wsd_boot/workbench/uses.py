@@ -68,7 +68,7 @@ def group(points: Floats, count: int | None = None) -> Labels:
         for seed, size in enumerate(FINE)
     ]
     count = count or int(
-        np.median([_merge(points, start, np.mean(SKEW), None).max() + 1 for start in starts])
+        np.median([_merge(points, start, sum(SKEW) / 2, None).max() + 1 for start in starts])
     )
     runs = [_merge(points, start, skew, count) for start in starts for skew in SKEW]
     groups = k_means(np.hstack([np.eye(count)[run] for run in runs]), count, tries=5)

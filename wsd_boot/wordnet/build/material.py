@@ -100,7 +100,8 @@ def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[lis
             )
         elif token.element.get("cmd") == "ignore" or (
             # The annotators also gave no sense to nouns and adjectives that WordNet lacked.
-            token.element.get("ot") == "notag" and token.element.get("pos", "")[:2] not in ("NN", "JJ")
+            token.element.get("ot") == "notag"
+            and token.element.get("pos", "")[:2] not in ("NN", "JJ")
         ):
             marks[index].append(Mark(*words, "none", None))
     return marks

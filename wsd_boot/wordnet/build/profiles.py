@@ -82,24 +82,12 @@ def _relatives(synsets: list[Any]) -> Any:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (len(synsets),) * 2)
 
 
-def _ancestry(synsets: list[Any]) -> Any:
-    """Synsets by their ancestors and themselves, weighted less with each step up."""
-    number = {synset: row for row, synset in enumerate(synsets)}
-    pairs = [(row, number[up]) for row, s in enumerate(synsets) for up in s.hypernyms() + s.instance_hypernyms()]
-    parents = sparse.csr_array((np.full(len(pairs), 0.7, np.float32), tuple(np.array(pairs).T)), (len(synsets),) * 2)
-    reached = step = sparse.eye_array(len(synsets), dtype=np.float32, format="csr")
-    for _ in range(5):
-        reached = reached + (step := step @ parents)
-    return reached
-
-
 class Centroids(NamedTuple):
     """For each ambiguous sense, from some of the uses."""
 
     sense: Any
     synset: Any
     relatives: Any
-    family: Any
     context: Any
     counts: Any
 
@@ -110,7 +98,7 @@ class Profiles:
     ) -> None:
         self.senses, self.row = senses, {sense.number: row for row, sense in enumerate(senses)}
         self.synset = np.array([sense.synset for sense in senses])
-        self.relatives, self.ancestry = _relatives(synsets), _ancestry(synsets)
+        self.relatives = _relatives(synsets)
         names = sorted({synset.lexname() for synset in synsets})
         self.supersense = torch.tensor([names.index(synsets[row].lexname()) for row in self.synset])
 
@@ -167,7 +155,6 @@ class Profiles:
             _half(by_sense @ targets),
             _half(synsets[self.synset]),
             _half(related),
-            _half(self.ancestry[self.synset] @ _unit(self.ancestry.T @ synsets)),
             _half(by_synset[self.synset] @ ((contexts - contexts.mean(axis=0)) * running[:, None])),
             torch.from_numpy(np.log1p(np.column_stack(counts))).float(),
         )

@@ -36,14 +36,19 @@ class SenseNetwork(nn.Module):
         self.gloss = nn.Linear(profiles.gloss.shape[1], SENSE_WIDTH, bias=False)
         self.context = nn.Linear(WIDTH, SENSE_WIDTH, bias=False)
         self.supersense = nn.Embedding(45, SENSE_WIDTH, _weight=torch.zeros(45, SENSE_WIDTH))
-        self.gates = perceptron(5, 32, 7, dropout=0)
+        self.gates = perceptron(5, 32, 6, dropout=0)
         self.prior = perceptron(5, 32, 2, dropout=0)
 
     def forward(self, rows: Any, known: Centroids) -> tuple[Any, Any, Any]:
         """The vectors; biases for running text and for example sentences; the glosses alone."""
         uses = [
             table[rows]
-            for table in (known.sense, known.synset, known.relatives, known.family, self.profiles.headword)
+            for table in (
+                known.sense,
+                known.synset,
+                known.relatives,
+                self.profiles.headword,
+            )
         ]
         dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
         glosses = self.gloss(self.profiles.gloss[rows].to(dtype))
@@ -85,7 +90,7 @@ class Lessons:
                 self.groups[uses.folds[use], sense.number].append(use)
 
     def epoch(self, rng: random.Random) -> list[tuple[int, list[tuple[int, float]]]]:
-        chosen = defaultdict(list)
+        chosen: dict[int, list[tuple[int, float]]] = defaultdict(list)
         for (fold, _), group in self.groups.items():
             size = min(len(group), round((COMMON * len(group)) ** 0.5))
             weight = (len(group) / size) ** 0.5
