@@ -78,7 +78,9 @@ def _read(doc: Any, line: tuple[str, str, str], language: Language, width: int) 
     for side, near in (("pos-left", left[-1:]), ("pos-right", right[:1])):
         syntax += [f"{side} {token.pos_}" for token in near if token.pos_]
     if root.dep_:
-        syntax += [f"head {root.dep_} {fold(root.head.lemma_ or root.head.text)}"] * (root.head.i != root.i)
+        syntax += [f"head {root.dep_} {fold(root.head.lemma_ or root.head.text)}"] * (
+            root.head.i != root.i
+        )
         syntax += [
             f"child {c.dep_} {lemma(c)}" for c in root.children if lemma(c) and c not in span
         ]

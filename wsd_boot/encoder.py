@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -169,13 +170,10 @@ class Encoder:
     def _forward(self, batch: list[_Row], layers: Sequence[int]) -> NDArray[np.float32]:
         import torch
 
-        tokenizer, model = self._network
-        lengths = np.array([len(row.ids) for row in batch])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.full(mask.shape, tokenizer.pad_token_id or 0)
-        ids[mask] = np.concatenate([row.ids for row in batch])
+        _, model = self._network
+        ids = np.array([row.ids for row in batch])
         bags = [
-            np.arange(low, high) + number * mask.shape[1]
+            np.arange(low, high) + number * ids.shape[1]
             for number, row in enumerate(batch)
             for _, low, high in row.spans
         ]
@@ -184,9 +182,7 @@ class Encoder:
             return torch.as_tensor(values, dtype=torch.long, device=model.device)
 
         with torch.inference_mode():
-            states = model(
-                input_ids=tensor(ids), attention_mask=tensor(mask), output_hidden_states=True
-            ).hidden_states
+            states = model(input_ids=tensor(ids), output_hidden_states=True).hidden_states
             summed: Any = sum(states[max(layer, -len(states))].float() for layer in layers)
             starts = np.cumsum([0] + [len(bag) for bag in bags[:-1]])
             pooled = torch.nn.functional.embedding_bag(
@@ -196,13 +192,13 @@ class Encoder:
 
 
 def _batches(rows: list[_Row], budget: int) -> Iterator[list[_Row]]:
-    """Rows of like length together, so that little of a batch is padding."""
-    rows = sorted(rows, key=lambda row: -len(row.ids))
-    first = 0
-    while first < len(rows):
-        size = max(1, budget // len(rows[first].ids))
-        yield rows[first : first + size]
-        first += size
+    """Rows of one length together. Padding would waste work, and would make a row's rounding
+    errors depend on the other rows.
+    """
+    rows = sorted(rows, key=lambda row: len(row.ids))
+    for length, group in groupby(rows, lambda row: len(row.ids)):
+        while batch := list(islice(group, max(1, budget // length))):
+            yield batch
 
 
 def fastest_device() -> tuple[str, Any]:

@@ -17,8 +17,12 @@ from wsd_boot.seeds.patterns import Pattern
 EDGE = ["", ""]
 
 
-def features(context: Context, fired: Iterable[tuple[Pattern, int]]) -> list[str]:
-    """Distinct names: the window's lemmas, the neighbours and their pairs, the form, the seeds."""
+def features(word: str, context: Context, fired: Iterable[tuple[Pattern, int]]) -> list[str]:
+    """Distinct names: the window's lemmas, the neighbours and their pairs, the form, the seeds.
+
+    The word's plain form is no feature: nearly every occurrence has it, so as a rule it would hand
+    them all to one sense.
+    """
     (a, b), (c, d) = (EDGE + context.left[-2:])[-2:], (context.right[:2] + EDGE)[:2]
     names = dict.fromkeys(context.lemmas)
     names.pop("", None)
@@ -29,7 +33,7 @@ def features(context: Context, fired: Iterable[tuple[Pattern, int]]) -> list[str
         f"left-pair {a} {b}",
         f"both {b} {c}",
         f"right-pair {c} {d}",
-        f"form {context.form}",
+        *[f"form {context.form}"] * (context.form != word.lower()),
         *dict.fromkeys(context.syntax),
         *[seed_feature(pattern, distance) for pattern, distance in fired],
     ]

@@ -22,8 +22,9 @@ from wsd_boot.encoder import ENGLISH, get_encoder, Passage
 encoder = get_encoder(ENGLISH)
 encoder.encode([Passage("a", [(0, 1)])])
 start = time.perf_counter()
-import wsd_boot.api, wsd_boot.encoder, wsd_boot.wordnet.tagger as tagger
-tagger.get_encoder = lambda *arguments: encoder
+import wsd_boot.wordnet.analysis as analysis
+analysis.get_encoder = lambda *arguments: encoder
+import wsd_boot
 wsd_boot.tag("She sat on the bank.")
 print(time.perf_counter() - start)
 """

@@ -32,6 +32,7 @@ def read(source, **options):
         ("a.JSONL", "\ufeff" + JSONL.replace("\n", "\r\n\r\n").replace('"text"', '"Text"')),
         ("a.jsonl.gz", gzip.compress(JSONL.encode())),
         ("a.csv", CSV),
+        ("a.csv", CSV.replace("id,", "id, ").replace("a,", "a, ").replace("b,", "b, ")),
         ("a.csv", "\ufeffMy corpus,\n\n" + CSV.replace("id,text\n", " ID ,Text\r\n,\r\n")),
         ("a.csv", 'sep=;\nid;text\na;"A ""plant"", café."\nb;"Two\nlines; here"'),
         ("a.tsv", 'id\ttext\na\tA "plant", café.\nb\t"Two\nlines; here"\n'),

@@ -114,6 +114,7 @@ def test_external_entities_are_never_read(write):
         ("a.xml", RAGANATO, "has no senses.*--key"),
         ("a.csv", "text,start,end,sense\nbank,0,9,a\n", "line 2: give `text`"),
         ("a.jsonl", '{"text": "bank", "start": 0, "sense": "a"}', "line 1: give `text`"),
+        ("a.csv", "text,start,end,sense\nthe bank,3,7,a\n", "line 2: the offsets give ' ban'"),
         ("a.txt", "bank", "not a gold format"),
     ],
 )

@@ -81,7 +81,7 @@ def test_discourse_labels_an_example_without_evidence_by_its_document(name, when
 
 
 def test_discourse_never_overrides_strong_local_evidence():
-    pi = np.array([[0.99, 0.01]] * 20 + [[0.04, 0.96], [0.4, 0.6]])
+    pi = np.array([[1.0, 0.0]] * 20 + [[0.004, 0.996], [0.1, 0.9]])
     assert list(pull(pi, np.ones(22, bool), np.zeros(22, int))[-2:].argmax(axis=1)) == [1, 0]
 
 

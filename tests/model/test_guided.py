@@ -34,7 +34,7 @@ def test_an_answer_does_not_depend_on_its_batch(guided):
         (alone,) = guided.tag(text, engine="encoder")
         assert (alone.sense, alone.confidence) == (
             record.sense,
-            pytest.approx(record.confidence, abs=0.01),
+            pytest.approx(record.confidence, abs=0.005),
         )
 
 

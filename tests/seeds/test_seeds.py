@@ -22,6 +22,7 @@ SHEET = "word,sense,seed\nplant,living,leaf\nplant,living,grow\nplant,factory,wo
             "\ufeffMy seeds;;\r\n;;\r\n"
             + SHEET.replace(",", ";").replace("word;sense", "Word; SENSE"),
         ),
+        ("s.csv", SHEET.replace(",", ", ").replace("living, grow", "Ｌiving., grow")),
         (
             "s.csv",
             "word,sense,seed\nplant,living,leaf\n,,grow\nPlant,factory,worker\n,Factory, power  plant\n",

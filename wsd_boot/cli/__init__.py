@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import io
 import os
 import sys
 
@@ -51,6 +52,8 @@ def main() -> None:
     from wsd_boot.cli.console import say, show_messages
 
     show_messages()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="wsd-boot")
     except WsdError as error:

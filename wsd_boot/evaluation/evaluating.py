@@ -142,7 +142,7 @@ def evaluate(
             **paired_test(instances, predictions, rival),
         }
     if baselines or train:
-        from wsd_boot.experiments.baselines import beside
+        from wsd_boot.evaluation.baselines import beside
 
         if train and not isinstance(train, Gold):
             train = read_gold(train, split="train", encoding=encoding)

@@ -1,7 +1,7 @@
 """The WordNet tagger as a system of an experiment."""
 
 from wsd_boot.evaluation.predicting import wordnet_answers
-from wsd_boot.experiments.trials import Outcome, Trial
+from wsd_boot.evaluation.trials import Outcome, Trial
 from wsd_boot.tagging import Tagger
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from wsd_boot import vectors
 from wsd_boot.errors import InputError, did_you_mean
 from wsd_boot.evaluation.predicting import model_answers
-from wsd_boot.experiments.trials import Inapplicable, Outcome, Trial
+from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
 from wsd_boot.language import get_language
 from wsd_boot.learners.prediction import Labels, best
 from wsd_boot.model.model import Model

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from wsd_boot.corpus.sources import documents
 from wsd_boot.errors import InputError
+from wsd_boot.evaluation.trials import Trial
 from wsd_boot.experiments.bootstrapping import collocation_seeds
 from wsd_boot.experiments.declarations import Data
 from wsd_boot.experiments.pseudowords import pseudowords
-from wsd_boot.experiments.trials import Trial
 from wsd_boot.gold.downloads import SETS
 from wsd_boot.gold.instances import Gold
 from wsd_boot.gold.reader import read_gold

@@ -11,7 +11,7 @@ from wsd_boot.files.atomic import writing_file
 
 CURVES = {
     "H": "H, nats an example",
-    "K": "K, nats a feature occurrence",
+    "K": "K, nats a feature (no line where infinite)",
     "coverage": "share labelled",
     "accuracy": "accuracy of those labels",
 }

@@ -13,14 +13,15 @@ import orjson
 
 from wsd_boot import progress
 from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.evaluation import baselines
 from wsd_boot.evaluation.evaluating import data_digest
 from wsd_boot.evaluation.metrics import is_right, measure
 from wsd_boot.evaluation.scoring import worth
 from wsd_boot.evaluation.signature import digest, signature
-from wsd_boot.experiments import all_words, baselines, bootstrapping, plots, tables, workbench
+from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
+from wsd_boot.experiments import all_words, bootstrapping, plots, tables, workbench
 from wsd_boot.experiments.declarations import Data, Experiment, read_experiment
 from wsd_boot.experiments.loading import MissingData, find, load_trial
-from wsd_boot.experiments.trials import Inapplicable, Outcome, Trial
 from wsd_boot.files.atomic import write_text
 from wsd_boot.gold.keys import SenseMap, read_sensemap
 from wsd_boot.locations import cache_folder
@@ -171,6 +172,7 @@ def reproduce(
         "name": declared.name,
         "title": declared.title,
         "about": declared.about.strip(),
+        "systems": [system.name for system in declared.systems],
         "data": {},
     }
     missing = []

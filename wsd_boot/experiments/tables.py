@@ -19,9 +19,11 @@ LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textascii
 
 
 def system_names(result: dict[str, Any]) -> list[str]:
-    return list(
-        dict.fromkeys(name for entry in result["data"].values() for name in entry["systems"])
-    )
+    return [
+        name
+        for name in result["systems"]
+        if any(name in e["systems"] for e in result["data"].values())
+    ]
 
 
 def _rows(result: dict[str, Any]) -> list[list[str]]:
@@ -38,7 +40,7 @@ def _rows(result: dict[str, Any]) -> list[list[str]]:
 
 
 def markdown(result: dict[str, Any]) -> str:
-    rows = [[re.sub(r"[|<*_]", r"\\\g<0>", cell) for cell in row] for row in _rows(result)]
+    rows = [[re.sub(r"[|<*]", r"\\\g<0>", cell) for cell in row] for row in _rows(result)]
     rows.insert(1, ["---", *["---:"] * (len(rows[0]) - 1)])
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     signatures = "".join(

@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from wsd_boot.evaluation.trials import Outcome, Trial
 from wsd_boot.experiments.bootstrapping import fit, gold_labels, model_outcome
-from wsd_boot.experiments.trials import Outcome, Trial
 from wsd_boot.seeds.targets import Seeds, Sense, Target
 from wsd_boot.training.examples import Examples
 from wsd_boot.workbench import uses

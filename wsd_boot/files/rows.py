@@ -1,6 +1,7 @@
 """Rows of named values from JSON Lines, CSV and TSV, as people really save them."""
 
 import csv
+import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -40,6 +41,13 @@ def column_key(name: str) -> str:
     return name.strip().lower()
 
 
+class Spellings(dict[str, str]):
+    """A name that people type again and again is the same name in any case, with or without a stop."""
+
+    def __call__(self, name: str) -> str:
+        return self.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(". "), name)
+
+
 def table_rows(
     path: Path, required: Sequence[str], encoding: str = "utf-8"
 ) -> Iterator[tuple[int, dict[str, str]]]:
@@ -50,9 +58,9 @@ def table_rows(
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     lines = numbered_lines(path, encoding)
     wanted = [column_key(name) for name in required]
-    header, separator = _find_header(path, lines, wanted)
+    header, separator, spaced = _find_header(path, lines, wanted)
     needed = max(header.index(name) for name in wanted) + 1
-    for number, cells in _records(path, lines, separator):
+    for number, cells in _records(path, lines, separator, spaced):
         if not "".join(cells).strip() or [column_key(cell) for cell in cells] == header:
             continue
         if len(cells) < needed or "".join(cells[len(header) :]).strip():
@@ -65,19 +73,21 @@ def table_rows(
 
 def _find_header(
     path: Path, lines: Iterator[tuple[int, str]], wanted: list[str]
-) -> tuple[list[str], str]:
+) -> tuple[list[str], str, bool]:
+    """The column keys, the separator, and whether a space follows each separator."""
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",\t;|"
     first = ""
     for number, line in islice(lines, HEADER_WITHIN):
         first = first or line.strip()
         for separator in separators:
-            header = [column_key(cell) for cell in next(csv.reader([line], delimiter=separator))]
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            header = [column_key(cell) for cell in cells]
             if set(wanted) <= set(header):
                 if twice := [name for name in wanted if header.count(name) > 1]:
                     raise InputError(
                         f"{path}, line {number}: two columns are called {twice[0]!r}. Rename one."
                     )
-                return header, separator
+                return header, separator, line.count(separator) == line.count(f"{separator} ") > 0
     raise InputError(
         f"{path}: no header with the column{'s' * (len(wanted) > 1)} {', '.join(wanted)}; the "
         f"file starts with {first[:80]!r}. Add or rename the columns."
@@ -85,7 +95,7 @@ def _find_header(
 
 
 def _records(
-    path: Path, lines: Iterator[tuple[int, str]], separator: str
+    path: Path, lines: Iterator[tuple[int, str]], separator: str, spaced: bool
 ) -> Iterator[tuple[int, list[str]]]:
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
@@ -97,7 +107,9 @@ def _records(
 
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=separator, strict=True):
+            for cells in csv.reader(
+                feed(), delimiter=separator, strict=True, skipinitialspace=spaced
+            ):
                 yield taken[0][0], cells
                 taken.clear()
             return

@@ -1,5 +1,6 @@
 """Data sets of one target to a row: CoarseWSD-20, SciAD, and users' JSON Lines or CSV."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import orjson
 
 from wsd_boot.errors import InputError
-from wsd_boot.files.rows import column_key
+from wsd_boot.files.rows import Spellings, column_key
 from wsd_boot.files.text import numbered_lines
 from wsd_boot.gold.instances import Instance
 from wsd_boot.gold.sources import read_bytes
@@ -69,6 +70,7 @@ def read_sciad(path: Path) -> Iterator[Instance]:
 
 def read_rows(name: str, rows: Iterable[tuple[int, Mapping[str, Any]]]) -> Iterator[Instance]:
     """Rows with text, start, end and sense (or senses), and perhaps id, word, pos and doc."""
+    spelt = Spellings()
     for number, raw in rows:
         row = {column_key(column): value for column, value in raw.items()}
         try:
@@ -82,6 +84,12 @@ def read_rows(name: str, rows: Iterable[tuple[int, Mapping[str, Any]]]) -> Itera
                 f"{name}, line {number}: give `text`, and the target's `start` and `end` as "
                 "character offsets into it."
             )
+        edges = (text[max(at - 1, 0) : at + 1] for at in (int(start), int(end)))
+        if len(target) < end - start or any(re.fullmatch("[A-Za-z]{2}", edge) for edge in edges):
+            raise InputError(
+                f"{name}, line {number}: the offsets give {text[int(start) : int(end)]!r}, which is "
+                "not a whole word. Count characters from 0, and end after the last."
+            )
         given = row.get("senses", row.get("sense"))
         senses = [
             str(s).strip() for s in (given if isinstance(given, list) else [given]) if s is not None
@@ -93,7 +101,7 @@ def read_rows(name: str, rows: Iterable[tuple[int, Mapping[str, Any]]]) -> Itera
             text=text,
             start=int(start),
             end=int(end),
-            senses=tuple(filter(None, senses)),
+            senses=tuple(map(spelt, filter(None, senses))),
             pos=row.get("pos") if row.get("pos") in ("n", "v", "a", "r") else None,
             doc=str(row.get("doc") or label),
         )

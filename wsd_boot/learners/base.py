@@ -137,10 +137,10 @@ class Learner(ClassifierMixin, BaseEstimator):
             yield labels
         pi = self._finish(problem, labels)
         if self.discourse:
-            pi = self._pull(problem, pi, labels)
+            local, pi = pi, self._pull(problem, pi, labels)
             senses, top = best(pi)
             moved = (problem.seeds < 0) & (top > self._zeta(problem)) & (senses != labels)
-            moved &= (labels >= 0) | (top < discourse.STRONG)
+            moved &= (pi != local).any(axis=1)
             labels[moved], self.labeled_iter_[moved] = senses[moved], len(self.history_) + 1
         self.label_distributions_ = pi
         self.transduction_ = np.where(labels >= 0, self.classes_[labels], -1)

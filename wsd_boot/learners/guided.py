@@ -36,12 +36,17 @@ class Guided(Learner):
     """The share of each sense, from the most confident down, that a round labels."""
 
     def _vote(self, labels: Labels, weights: Floats, first: bool) -> Floats:
-        """Seed counts say little about the senses' shares, so the first vote evens them out."""
+        """How often a seed fires says little about its sense's share of the corpus.
+
+        So in the first vote a seeded example counts for less where its sense's seeds are dense,
+        and where they are many. Otherwise one common phrase would take the whole corpus.
+        """
         mass = np.eye(len(self.classes_) + 1, len(self.classes_))[labels] * weights[:, None]
         # How far labels travel. In a small graph, a long walk would wash the rare senses away.
         steps = min(3 + len(labels) / 10, 33)
         if first:
-            mass /= np.sqrt(np.maximum(mass.sum(axis=0), 1e-3))
+            mass /= np.maximum(spread(self._graph, mass, 0.9), 1e-9) ** 0.8
+            mass /= np.maximum(mass.sum(axis=0), 1e-3) ** 0.25
         else:
             steps = min(2 + len(labels) / 25, 10)
         near = normalised(spread(self._graph, mass, 1 - 1 / steps) + 1e-9)

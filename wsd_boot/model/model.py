@@ -131,7 +131,7 @@ class Model:
             contexts(found, get_language(settings.language), settings.width, settings.pipeline)
         )
         pi, reasons = word.rules.apply(
-            [features(c, compiled.fired(c, settings.window)) for c in read]
+            [features(compiled.target.word, c, compiled.fired(c, settings.window)) for c in read]
         )
         senses, top = best(pi)
         for context, sense, confidence, why in zip(

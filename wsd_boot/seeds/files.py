@@ -2,14 +2,14 @@
 
 import os
 import tomllib
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from wsd_boot.errors import SeedError, did_you_mean
-from wsd_boot.files.rows import table_rows
+from wsd_boot.files.rows import Spellings, table_rows
 from wsd_boot.files.text import open_text, refuse_binary, suffix_of
-from wsd_boot.language import fold
 from wsd_boot.locations import bundled
 from wsd_boot.seeds.targets import Seeds, parse_seeds, tidy
 
@@ -70,15 +70,16 @@ def _toml(path: Path) -> Seeds:
 
 def _spreadsheet(path: Path, encoding: str) -> Seeds:
     declared: dict[str, dict[str, Any]] = {}
-    spelling: dict[tuple[str, ...], str] = {}
+    words: Spellings = Spellings()
+    senses_of: dict[str, Spellings] = defaultdict(Spellings)
     problems: dict[str, str] = {}
     word = sense = ""
     for number, row in table_rows(path, ["word", "sense", "seed"], encoding):
         # People write a word or a sense once, and leave the cells below it empty or merged.
-        if (typed := tidy(row["word"])) and fold(typed) != fold(word):
-            word, sense = spelling.setdefault((fold(typed),), typed), ""
+        if (typed := tidy(row["word"])) and words(typed) != word:
+            word, sense = words(typed), ""
         if typed := tidy(row["sense"]):
-            sense = spelling.setdefault((word, fold(typed)), typed)
+            sense = senses_of[word](typed)
         if not (word and sense):
             problems[word] = f"{path}, line {number}: no {'sense' if word else 'word'}. Fill it in."
             continue

@@ -93,7 +93,7 @@ def prepare(
             if number >= len(found) or compiled.accepts(context):
                 fired = compiled.fired(context, settings.window)
                 hits += [(gap, len(kept), seed_column[p.text, p.sense]) for p, gap in fired]
-                indices.extend(map(columns.__getitem__, features(context, fired)))
+                indices.extend(map(columns.__getitem__, features(item.word, context, fired)))
                 ends.append(len(indices))
                 kept.append(item)
     starts = np.array(ends, np.int32 if len(indices) < 2**31 else np.int64)

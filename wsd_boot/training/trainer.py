@@ -130,7 +130,8 @@ class Trainer:
         if not (found or given):
             raise SeedError(
                 f"it never occurs in the corpus (as {', '.join(target.forms.forms[:8])}). "
-                "Check its spelling and its forms, and that the corpus is the one you meant."
+                "Check its spelling and its forms. In a Python list, a string is a text and a "
+                "file must be a Path."
             )
         labelled = [*given, *written_examples(target, settings)]
         examples = prepare(target, found, labelled, settings)

@@ -41,6 +41,8 @@ class Segment(NamedTuple):
     def covering(self, start: int, end: int) -> tuple[int, int] | None:
         """The first and last word that overlap a span of the document."""
         low, high = start - self.offset, end - self.offset
+        if high <= 0 or low >= len(self.text):
+            return None
         inside = [i for i, (a, b) in enumerate(self.words) if a < high and b > low]
         return (inside[0], inside[-1]) if inside else None
 

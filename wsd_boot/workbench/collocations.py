@@ -16,11 +16,7 @@ PRECISE = 0.8
 
 def telling(examples: Examples, labels: Labels, settings: Settings, most: int) -> list[list[str]]:
     """For each label, up to `most` seeds that are precise and that cover different occurrences."""
-    language, word, rows = (
-        get_language(settings.language),
-        examples.compiled.target.word,
-        np.flatnonzero(labels >= 0),
-    )
+    language, rows = get_language(settings.language), np.flatnonzero(labels >= 0)
     own = {token for form in examples.compiled.forms.forms for token in language.split(form)}
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     found = []
@@ -34,8 +30,8 @@ def telling(examples: Examples, labels: Labels, settings: Settings, most: int) -
             and (len(token) > 1 or not token.isascii())
         }
         seeds = {lemma: token for token, lemma in usable.items()}
-        seeds |= {f"{usable[t]} _": f"{t} {word}" for t in context.left[-1:] if t in usable}
-        seeds |= {f"_ {usable[t]}": f"{word} {t}" for t in context.right[:1] if t in usable}
+        seeds |= {f"{usable[t]} _": f"{t} {context.form}" for t in context.left[-1:] if t in usable}
+        seeds |= {f"_ {usable[t]}": f"{context.form} {t}" for t in context.right[:1] if t in usable}
         for name, spelling in seeds.items():
             spellings[name][spelling] += 1
         found.append(list(seeds))

@@ -1,6 +1,5 @@
 """Propose seeds from a corpus: for its own groups of uses, WordNet's senses, or a user's."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -73,11 +72,8 @@ def _suggestion(
     }
     proposed, lines = [], []
     for number, (seeds, some) in enumerate(zip(found, typical, strict=True)):
-        sense = (
-            senses[number]
-            if senses
-            else Sense(re.sub(r"\W+", "-", "-".join(seeds[:2])) or f"use-{number + 1}")
-        )
+        name = seeds[0].replace(" ", "-") if seeds else f"use-{number + 1}"
+        sense = senses[number] if senses else Sense(name)
         lines.append([star(*examples.occurrences[rows[n]].line(45)) for n in some])
         sense = replace(
             sense, seeds=(*sense.seeds, *(seed for seed in seeds if fold(seed) not in taken))

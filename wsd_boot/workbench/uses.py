@@ -17,6 +17,8 @@ from wsd_boot.training.examples import Examples
 SKEW = (0.08, 0.1)
 """The price of a nat of group entropy, in squared distance. k-means has none, and so splits the
 commonest sense before it finds a rare one."""
+COUNTING_SKEW = 0.155
+"""The price at which merging stops at about as many groups as a coarse inventory has senses."""
 FINE = (16, 24, 32)
 MOST_GROUPS = 8
 
@@ -68,7 +70,7 @@ def group(points: Floats, count: int | None = None) -> Labels:
         for seed, size in enumerate(FINE)
     ]
     count = count or int(
-        np.median([_merge(points, start, sum(SKEW) / 2, None).max() + 1 for start in starts])
+        np.median([_merge(points, start, COUNTING_SKEW, None).max() + 1 for start in starts])
     )
     runs = [_merge(points, start, skew, count) for start in starts for skew in SKEW]
     groups = k_means(np.hstack([np.eye(count)[run] for run in runs]), count, tries=5)

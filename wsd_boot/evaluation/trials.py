@@ -1,4 +1,4 @@
-"""One data set, as the systems of an experiment see it."""
+"""One data set, as a baseline or a system of an experiment sees it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -14,7 +14,7 @@ from wsd_boot.encoder import get_encoder
 from wsd_boot.errors import InputError
 from wsd_boot.evaluation.metrics import measure
 from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired
-from wsd_boot.experiments.trials import Inapplicable, Outcome, Trial
+from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
 from wsd_boot.gold.instances import Gold
 from wsd_boot.language import get_language
 from wsd_boot.locations import nltk_corpus
