@@ -1,5 +1,6 @@
 """spaCy's tokens and lookup lemmas, remembered so that each string is analysed once."""
 
+import gc
 import threading
 import unicodedata
 from collections.abc import Callable
@@ -46,8 +47,7 @@ class Language:
     def __init__(self, code: str) -> None:
         self.code = code
         self._lock = threading.Lock()
-        # spaCy's vocabulary only grows, so it is dropped whenever our own memory is.
-        self.tokens = Memo(self._tokenise, lambda: self.__dict__.pop("nlp", None))
+        self.tokens = Memo(self._tokenise, self._forget)
         self.lemmas = Memo(self._lemmatise)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -75,6 +75,11 @@ class Language:
 
         known = self.code in SUPPORTED_LANGUAGES
         return DEFAULT_DICTIONARY_FACTORY.get_dictionary(self.code) if known else {}
+
+    def _forget(self) -> None:
+        """spaCy's vocabulary only grows, so it is dropped whenever our own memory is."""
+        self.__dict__.pop("nlp", None)
+        gc.collect()
 
     def _tokenise(self, chunk: str) -> tuple[str, ...]:
         with self._lock:

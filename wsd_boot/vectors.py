@@ -53,7 +53,9 @@ def encode(
 def balance(vectors: Vectors) -> Vectors:
     """Column factors that give the target's half a spread of 1, and the window's half less."""
     halves = (vectors - vectors.mean(axis=0)).reshape(len(vectors), 2, -1)
-    spread = np.maximum(np.linalg.norm(halves, axis=2).mean(axis=0), 1e-6)
+    spread = np.linalg.norm(halves, axis=2).mean(axis=0)
+    # A half that never varies must not be magnified, since new text will vary it.
+    spread = np.maximum(spread, max(spread.max() / 20, 1e-6))
     return np.repeat(np.array([1, WINDOW_WEIGHT], np.float32) / spread, halves.shape[2])
 
 

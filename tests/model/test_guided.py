@@ -156,3 +156,11 @@ def test_real_words_at_the_size_and_skew_of_a_small_corpus(data):
     )
     model = wsd_boot.train([instance.text for instance in train][:100], "sample:coarsewsd")
     assert wsd_boot.evaluate(test, model)["f1"] > 0.9
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("corpus", [["plant life"], ["plant life", "manufacturing plant"] * 20])
+def test_a_tiny_corpus_follows_its_seeds_and_is_unsure_of_the_rest(corpus):
+    model = wsd_boot.train(corpus, {"plant": {"living": ["life"], "factory": ["manufacturing"]}})
+    seeded, other = model.tag(["A manufacturing plant closed.", "He saw a plant."])
+    assert seeded.sense == "factory" and other.confidence < 0.9

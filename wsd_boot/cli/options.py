@@ -78,7 +78,8 @@ def listed(words: str | None) -> list[str]:
 
 def start(pipeline: str | None = None) -> None:
     """Prepare this process. A trained pipeline may need torch; a blank one never does."""
-    from wsd_boot.execution.running import keep_torch_out
+    from wsd_boot.execution.running import collect_less_often, keep_torch_out
 
+    collect_less_often()
     if not pipeline:
         keep_torch_out()

@@ -1,5 +1,6 @@
 """The results of a job, in the corpus's order, wherever it runs."""
 
+import gc
 import os
 import sys
 from collections import deque
@@ -53,6 +54,11 @@ def run(
             yield from _in_pool(job, chain(first, stream), compute.workers)
 
 
+def collect_less_often() -> None:
+    """Imports and batches make many small objects and few cycles. Only for a process that is ours."""
+    gc.set_threshold(20_000)
+
+
 def keep_torch_out() -> None:
     """spaCy imports torch if it is installed, which doubles its start-up. Make it think not.
 
@@ -80,6 +86,7 @@ def _start_worker(job: Job[Any], threads: int, no_torch: bool) -> None:
 
     global _job
     _job = job
+    collect_less_often()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ["OMP_NUM_THREADS"] = str(threads)
     threadpoolctl.threadpool_limits(threads)

@@ -21,7 +21,7 @@ class Head:
     weights: NDArray[np.float32]
     bias: NDArray[np.float32]
     centre: NDArray[np.float32]
-    axes: NDArray[np.float16]
+    axes: NDArray[np.float32]
 
     def predict(self, vectors: NDArray[np.float32]) -> Floats:
         return softmax(vectors.astype(np.float64) @ self.weights + self.bias)

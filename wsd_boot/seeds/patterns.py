@@ -28,13 +28,13 @@ class Pattern(NamedTuple):
         if self.anchor is not None:
             run = left[max(len(left) - self.anchor, 0) :] + right[: size - self.anchor]
             return int(self._matches(run))
-        for gap in range(max(len(left), len(right))):
-            end = max(len(left) - gap, 0)
-            if self._matches(right[gap : gap + size]) or self._matches(
-                left[max(end - size, 0) : end]
-            ):
-                return gap + 1
-        return 0
+        gaps = [
+            at + 1 if side is right else len(left) - size - at + 1
+            for side in (left, right)
+            for at, token in enumerate(side)
+            if token in self.tokens[0] and self._matches(side[at : at + size])
+        ]
+        return min(gaps, default=0)
 
     def _matches(self, run: list[str]) -> bool:
         return len(run) == len(self.tokens) and all(map(list.__contains__, self.tokens, run))

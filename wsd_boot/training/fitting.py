@@ -154,7 +154,7 @@ def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
         (weights * scale[:, None]).astype(np.float32),
         bias.astype(np.float32),
         (centre / scale).astype(np.float32),
-        (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float16),
+        (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float32),
     )
     return head, points[:, :SAMPLE_DIMENSIONS]
 
