@@ -139,7 +139,7 @@ class Encoder:
     def _rows(self, passages: Sequence[Passage], index: int) -> list[_Row]:
         tokenizer, model = self._network
         positions = getattr(model.config, "max_position_embeddings", 512)
-        limit = min(tokenizer.model_max_length, positions, 512) - 4
+        limit = min(tokenizer.model_max_length, positions, 512) - 12
         # The tokenizer refuses lone surrogates; each becomes one "?", so offsets hold.
         texts = [passage.text.encode(errors="replace").decode() for passage in passages]
         encodings = tokenizer(texts, verbose=False, return_attention_mask=False).encodings
@@ -170,10 +170,13 @@ class Encoder:
     def _forward(self, batch: list[_Row], layers: Sequence[int]) -> NDArray[np.float32]:
         import torch
 
-        _, model = self._network
-        ids = np.array([row.ids for row in batch])
+        tokenizer, model = self._network
+        width = _padded(batch[0])
+        mask = np.arange(width) < np.array([[len(row.ids)] for row in batch])
+        ids = np.full(mask.shape, tokenizer.pad_token_id or 0)
+        ids[mask] = np.concatenate([row.ids for row in batch])
         bags = [
-            np.arange(low, high) + number * ids.shape[1]
+            np.arange(low, high) + number * width
             for number, row in enumerate(batch)
             for _, low, high in row.spans
         ]
@@ -182,7 +185,9 @@ class Encoder:
             return torch.as_tensor(values, dtype=torch.long, device=model.device)
 
         with torch.inference_mode():
-            states = model(input_ids=tensor(ids), output_hidden_states=True).hidden_states
+            states = model(
+                input_ids=tensor(ids), attention_mask=tensor(mask), output_hidden_states=True
+            ).hidden_states
             summed: Any = sum(states[max(layer, -len(states))].float() for layer in layers)
             starts = np.cumsum([0] + [len(bag) for bag in bags[:-1]])
             pooled = torch.nn.functional.embedding_bag(
@@ -191,12 +196,17 @@ class Encoder:
         return pooled.cpu().numpy()
 
 
-def _batches(rows: list[_Row], budget: int) -> Iterator[list[_Row]]:
-    """Rows of one length together. Padding would waste work, and would make a row's rounding
-    errors depend on the other rows.
+def _padded(row: _Row) -> int:
+    """A length that depends on this row alone, so that its rounding errors do too.
+
+    There is always some padding, since a batch with none takes another path through attention.
     """
-    rows = sorted(rows, key=lambda row: len(row.ids))
-    for length, group in groupby(rows, lambda row: len(row.ids)):
+    step = 4 if len(row.ids) < 64 else 8
+    return (len(row.ids) // step + 1) * step
+
+
+def _batches(rows: list[_Row], budget: int) -> Iterator[list[_Row]]:
+    for length, group in groupby(sorted(rows, key=_padded), _padded):
         while batch := list(islice(group, max(1, budget // length))):
             yield batch
 

@@ -29,11 +29,16 @@ def problem(rows):
     return X, np.where(rng.random(rows) < 0.02, senses, -1)
 
 
-def cost(name, X, y, repeats=1):
+def cost(name, X, y):
     """Seconds for a fit, and for a pass."""
     learner = make_learner(name, max_rounds=20 if name in ("cautious", "cotrain") else None)
-    seconds = timed(learner.fit, X, y, repeats=repeats)
+    seconds = timed(learner.fit, X, y, repeats=1 if name.startswith("ys") else 3)
     return seconds, seconds / (1 if name.startswith("ys") else len(learner.history_))
+
+
+def two_products(X):
+    phi, theta = np.ones((X.shape[0], 2)), np.ones((X.shape[1], 2))
+    return timed(lambda: (X.T @ phi, X @ theta), repeats=9)
 
 
 def rows(workload):
@@ -49,13 +54,14 @@ def rows(workload):
         "Peak, MB",
     )
     X, y = problem(100_000)
-    phi, theta = np.ones((X.shape[0], 2)), np.ones((X.shape[1], 2))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        products = timed(lambda: (X.T @ phi, X @ theta), repeats=9)
+        products = two_products(X)
+        growth = two_products(problem(1_000_000)[0]) / products
+        yield "the two products alone", f"{products:.3f}", "1.0", "", f"{growth:.1f}", ""
         peer = timed(SelfTrainingClassifier(LogisticRegression()).fit, X, y)
         yield "SelfTrainingClassifier", f"{peer:.2f}", "", "", "", ""
         for name in list(LEARNERS)[1:]:
-            fit, small = cost(name, X, y, 1 if name.startswith("ys") else 3)
+            fit, small = cost(name, X, y)
             peak = peak_megabytes(
                 sys.executable, __file__, name, report := workload.folder / "seconds"
             )

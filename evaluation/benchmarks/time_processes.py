@@ -32,9 +32,9 @@ def rows(workload):
         timed(run, *tag, "--text", SENTENCE, repeats=5),
         bare,
     )
-    large = workload.file("news.jsonl", 1000)
+    large = workload.file("news.jsonl", 2000)
     yield row(
-        "Seconds for 1 GB: one worker, and two",
+        "Seconds for 2 GB: one worker, and two",
         *(timed(run, *tag, large, "--workers", n) for n in (1, 2)),
     )
     large.unlink()
@@ -45,10 +45,8 @@ def rows(workload):
     ]:
         peaks = (peak_megabytes(*tag, workload.file(file, size, *render)) for size in (100, 10))
         yield row(f"Peak MB, {name}: 100 MB, and 10 MB", *peaks)
-    peaks = (
-        peak_megabytes(*CLI, "tag", workload.file("book.txt", size, str)) for size in (0.6, 0.06)
-    )
-    yield row("Peak MB, all-words: 600 kB, and 60 kB", *peaks)
+    peaks = (peak_megabytes(*CLI, "tag", workload.file("book.txt", size, str)) for size in (1, 0.1))
+    yield row("Peak MB, all-words: 1 MB, and 100 kB", *peaks)
     train = (
         *CLI,
         "train",

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from wsd_boot import open_corpus
 from wsd_boot.corpus import documents as cutting
 from wsd_boot.corpus.sources import documents
+from wsd_boot.corpus.units import units
 from wsd_boot.errors import InputError
 
 ROWS = [("a", 'A "plant", café.'), ("b", "Two\nlines; here")]
@@ -133,3 +134,21 @@ def test_pieces_tile_the_text_however_it_arrives(text, block):
         assert pieces == list(cutting.split("d", text))
     assert "".join(piece.text[slice(*piece.own)] for piece in pieces) == text
     assert all(text.startswith(piece.text, piece.offset) for piece in pieces)
+
+
+@given(st.lists(st.text("ab é\u2028", max_size=60), max_size=20), st.integers(1, 300))
+def test_units_of_work_hold_the_same_documents_as_the_stream(tmp_path_factory, texts, size):
+    folder = tmp_path_factory.mktemp("units")
+    rows = "\r\n\n".join(json.dumps({"text": text}, ensure_ascii=False) for text in texts)
+    (folder / "a.jsonl").write_text(f"\ufeff{rows}", "utf-8")
+    (folder / "b.jsonl.gz").write_bytes(gzip.compress(rows.encode()))
+    for number, text in enumerate(texts):
+        (folder / f"c{number}.txt").write_text(text, "utf-8")
+    corpus = open_corpus(folder)
+    assert [document for unit, _ in units(corpus, size) for document in unit] == list(corpus)
+
+
+def test_a_bad_byte_in_a_late_unit_is_placed_in_the_whole_file(write):
+    corpus = open_corpus(write("a.jsonl", JSONL.encode() * 50 + b'{"text": "\xe9"}'))
+    with pytest.raises(InputError, match="line 101"):
+        [list(unit) for unit, _ in units(corpus, 200)]

@@ -10,7 +10,8 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from wsd_boot import progress
-from wsd_boot.corpus.documents import Document, batches
+from wsd_boot.corpus.documents import Document
+from wsd_boot.corpus.units import units
 from wsd_boot.errors import InputError, WorkerError
 
 T = TypeVar("T")
@@ -40,16 +41,16 @@ def run(
         return
     with progress.task(f"{label} characters") as advance:
 
-        def counted() -> Iterator[list[Document]]:
-            for batch in batches(corpus, size):
-                yield batch
-                advance(sum(len(document.text) for document in batch))
+        def counted() -> Iterator[Iterable[Document]]:
+            for unit, length in units(corpus, size):
+                yield unit
+                advance(length)
 
         stream = counted()
         # Workers take a second or two to start, which one batch never repays.
         first = list(islice(stream, 2)) if compute.workers > 1 else []
         if len(first) < 2:
-            yield from map(job, chain(first, stream))
+            yield from map(job, map(list, chain(first, stream)))
         else:
             yield from _in_pool(job, chain(first, stream), compute.workers)
 
@@ -100,11 +101,11 @@ def _start_worker(job: Job[Any], threads: int, no_torch: bool) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _work(batch: list[Document]) -> Any:
-    return _job(batch)
+def _work(unit: Iterable[Document]) -> Any:
+    return _job(list(unit))
 
 
-def _in_pool(job: Job[T], stream: Iterator[list[Document]], workers: int) -> Iterator[T]:
+def _in_pool(job: Job[T], stream: Iterator[Iterable[Document]], workers: int) -> Iterator[T]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -115,8 +116,8 @@ def _in_pool(job: Job[T], stream: Iterator[list[Document]], workers: int) -> Ite
     )
     pending: deque[Any] = deque()
     try:
-        for batch in stream:
-            pending.append(pool.submit(_work, batch))
+        for unit in stream:
+            pending.append(pool.submit(_work, unit))
             if len(pending) > 3 * workers:
                 yield pending.popleft().result()
         while pending:

@@ -19,7 +19,13 @@ HEADER_WITHIN = 50
 
 def json_rows(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
     """Each JSON object with its line number. Empty lines are passed over."""
-    for number, line in numbered_lines(path, encoding):
+    return parse_json_lines(numbered_lines(path, encoding), path)
+
+
+def parse_json_lines(
+    lines: Iterable[tuple[int, str]], path: Path
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in lines:
         if not line.strip():
             continue
         try:

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 
 from wsd_boot.encoder import get_encoder
 from wsd_boot.learners.prediction import Floats, softmax
-from wsd_boot.wordnet.inventory import DATA, PARTS, Sense, get_inventory, read_table
+from wsd_boot.wordnet.inventory import DATA, PARTS, Sense, get_inventory, numbers, read_table
 from wsd_boot.wordnet.networks import KINDS, Networks, phrase_facts, spelling_class, word_facts
 from wsd_boot.wordnet.segments import UPPER, Segment, phrases
 
@@ -49,7 +49,7 @@ def get_bundle() -> Bundle:
     return Bundle(
         networks.eval().requires_grad_(False),
         np.load(DATA / "vectors.npy", mmap_mode="r"),
-        {name: table[name].to_numpy() for name in table.column_names},
+        {name: numbers(table, name) for name in table.column_names},
         orjson.loads((DATA / "about.json").read_bytes()),
     )
 

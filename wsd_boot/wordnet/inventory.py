@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import orjson
 import pyarrow as pa
 
@@ -61,13 +62,18 @@ def read_table(path: Path) -> pa.Table:
     return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
 
+def numbers(table: pa.Table, name: str) -> np.ndarray:
+    """A column, without a copy. `to_numpy` would spend a second importing pandas."""
+    return np.from_dlpack(table[name].chunk(0))
+
+
 class Inventory:
     """Senses are sorted by form, part of speech and rank, so a binary search finds them."""
 
     def __init__(self, folder: Path) -> None:
         senses, synsets = read_table(folder / "senses.arrow"), read_table(folder / "synsets.arrow")
         self.keys = senses["key"].chunk(0)
-        self._senses = [senses[name].to_numpy() for name in ("pos", "synset", "rank", "capital")]
+        self._senses = [numbers(senses, name) for name in ("pos", "synset", "rank", "capital")]
         self._synsets = [synsets[name].chunk(0) for name in Synset._fields]
         self.irregular = orjson.loads((folder / "irregular.json").read_bytes())
         self.entries = lru_cache(2**15)(self._entries)
