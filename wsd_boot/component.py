@@ -62,7 +62,8 @@ class SenseTagger:
         _register_extensions()
 
     @cached_property
-    def model(self) -> Any:
+    def _opened(self) -> Any:
+        """Not called `model`: spaCy reads that attribute of every component as it is added."""
         from wsd_boot.api import as_model
 
         return as_model(self.source or None)
@@ -71,7 +72,7 @@ class SenseTagger:
     def tagger(self) -> Any:
         from wsd_boot.tagging import Tagger
 
-        return Tagger(self.model, **self.options)
+        return Tagger(self._opened, **self.options)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -88,7 +89,7 @@ class SenseTagger:
                 yield doc
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.msgpack_dumps(self.model.to_files() if self.model else {})
+        return srsly.msgpack_dumps(self._opened.to_files() if self._opened else {})
 
     def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:
         from wsd_boot.model.model import Model
@@ -97,8 +98,8 @@ class SenseTagger:
         return self._use(Model.from_files(files) if files else None)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        if self.model:
-            self.model.save(path, force=True)
+        if self._opened:
+            self._opened.save(path, force=True)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         from wsd_boot.model.model import Model
@@ -106,7 +107,7 @@ class SenseTagger:
         return self._use(Model.load(path) if self.source else None)
 
     def _use(self, model: Any) -> Self:
-        self.model = model
+        self._opened = model
         self.__dict__.pop("tagger", None)
         return self
 

@@ -78,8 +78,8 @@ class Guided(Learner):
         self._graph = neighbour_graph(self.space_.points)
         encoded = problem.X[: len(vectors)]
         labels = seeds = problem.seeds[: len(vectors)]
-        weights = problem.weights[: len(vectors)].copy()
-        trusted = np.isinf(weights) & (seeds >= 0)
+        weights = np.where(seeds >= 0, problem.weights[: len(vectors)], 1)
+        trusted = np.isinf(weights)
         weak = (seeds >= 0) & ~trusted
         if weak.any():
             weights[weak] /= weights[weak].mean()
