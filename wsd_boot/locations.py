@@ -26,7 +26,10 @@ def nltk_corpus(name: str) -> Path:
     """The folder or zip of one of NLTK's corpora, which must be on disk already."""
     import nltk.data
 
-    for folder in (cache_folder("data") / "nltk_data", *nltk.data.path):
+    # NLTK's own readers must find what `wsd-boot download` fetched, too.
+    if (downloaded := str(cache_folder("data") / "nltk_data")) not in nltk.data.path:
+        nltk.data.path.append(downloaded)
+    for folder in nltk.data.path:
         for path in (Path(folder, "corpora", name), Path(folder, "corpora", f"{name}.zip")):
             if path.exists():
                 return path

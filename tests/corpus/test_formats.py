@@ -152,3 +152,12 @@ def test_a_bad_byte_in_a_late_unit_is_placed_in_the_whole_file(write):
     corpus = open_corpus(write("a.jsonl", JSONL.encode() * 50 + b'{"text": "\xe9"}'))
     with pytest.raises(InputError, match="line 101"):
         [list(unit) for unit, _ in units(corpus, 200)]
+
+
+def test_an_nltk_corpus_that_we_downloaded(write, tmp_path, monkeypatch):
+    import nltk.data
+
+    write("data/nltk_data/corpora/webtext/a.txt", "A plant.")
+    monkeypatch.setenv("WSD_BOOT_CACHE", str(tmp_path))
+    monkeypatch.setattr(nltk.data, "path", [])
+    assert read("nltk:webtext") == [("a.txt", "A plant.")]

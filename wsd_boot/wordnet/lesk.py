@@ -5,6 +5,7 @@ from typing import Any
 
 from wsd_boot.errors import InputError
 from wsd_boot.gold.instances import Instance
+from wsd_boot.locations import nltk_corpus
 from wsd_boot.wordnet.inventory import form_of, get_inventory
 from wsd_boot.wordnet.segments import phrases, segments
 from wsd_boot.wordnet.tagger import rank_senses
@@ -23,6 +24,7 @@ def lesk(
     """
     from nltk.corpus import wordnet
 
+    nltk_corpus("wordnet")
     if lang != "eng":
         raise InputError(f"WordNet tagging is for English, not {lang!r}.")
     text = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
