@@ -1,6 +1,7 @@
 """Contextual vectors for spans of text, from any Hugging Face encoder."""
 
 import hashlib
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -87,6 +88,10 @@ class Encoder:
     @cached_property
     def _network(self) -> tuple[Any, Any]:
         revision = self.revision
+        # torch keeps a compiled CPU kernel for each of a thousand batch shapes, so memory would
+        # creep up through a long text. Keeping a few is as fast.
+        for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(name, "32")
         import transformers
 
         level = transformers.logging.get_verbosity()
