@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from wsd_boot.learners.linear import Linear, fit_linear
+from wsd_boot.learners.linear import Linear, fit_linear, stratified_folds
 from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import Labels, Matrix, best, softmax
 
@@ -31,8 +31,7 @@ def _fit(X: Matrix, labels: Labels, senses: int) -> Linear:
 
 def _sharpness(X: Matrix, labels: Labels, senses: int) -> float:
     """The factor that makes held-out scores into the chance of agreeing with the teacher."""
-    fold = np.empty(len(labels), int)
-    fold[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % FOLDS
+    fold = stratified_folds(labels, FOLDS)
     scores = np.zeros((len(labels), senses))
     for number in range(min(FOLDS, len(labels))):
         held = fold == number

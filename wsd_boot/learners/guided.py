@@ -7,7 +7,7 @@ import numpy as np
 from wsd_boot.learners.base import Learner, Problem
 from wsd_boot.learners.distillation import teach_rules
 from wsd_boot.learners.geometry import neighbour_graph, principal_space, sparse_vectors, spread
-from wsd_boot.learners.linear import Linear, fit_linear
+from wsd_boot.learners.linear import Linear, fit_linear, stratified_folds
 from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, best, log, normalised, softmax
 
@@ -56,8 +56,7 @@ class Guided(Learner):
 
     def _audit(self, seeds: Labels, weights: Floats, trusted: np.ndarray) -> Floats:
         """Weigh each seeded example by how far the others, held apart from it, agree with it."""
-        fold = np.empty(len(seeds), int)
-        fold[np.argsort(seeds, kind="stable")] = np.arange(len(seeds)) % FOLDS
+        fold = stratified_folds(seeds, FOLDS)
         agreement = np.ones(len(seeds))
         for number in range(FOLDS):
             held = np.flatnonzero((fold == number) & (seeds >= 0) & ~trusted)

@@ -28,6 +28,13 @@ class Linear(NamedTuple):
         return softmax(self.scores(X))
 
 
+def stratified_folds(labels: Labels, count: int) -> Labels:
+    """A fold for each row, dealt in turn within each label. A label may have fewer rows than folds."""
+    fold = np.empty(len(labels), np.intp)
+    fold[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % count
+    return fold
+
+
 def fit_linear(
     X: Any, labels: Labels, senses: int, C: float, balance: float, weights: Floats | None = None
 ) -> Linear:
