@@ -4,6 +4,8 @@ import importlib.util
 import json
 import os
 import signal
+import threading
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import wsd_boot
-from wsd_boot.errors import InputError
+from wsd_boot.errors import InputError, WorkerError
 from wsd_boot.execution.cluster import loopback_only
 from wsd_boot.execution.running import Compute, run
 
@@ -93,3 +95,29 @@ def test_a_bad_shard_is_named(address, shards, model):
     (shards / "4.jsonl").write_text("{bad")
     with pytest.raises(InputError, match=r"4\.jsonl, line 1"):
         model.tag(shards, ray=address)
+
+
+@pytest.mark.parametrize("error", [InputError, ZeroDivisionError, GeneratorExit])
+def test_a_job_that_stops_early_leaves_no_thread_to_call_ray(address, shards, error, monkeypatch):
+    import ray
+
+    def get_as_on_a_busy_machine(*arguments, get=ray.get, **options):
+        time.sleep(0.3)
+        return get(*arguments, **options)
+
+    monkeypatch.setattr(ray, "get", get_as_on_a_busy_machine)
+
+    def job(documents):
+        if documents[0].id == "1.0" and error is not GeneratorExit:
+            raise error("the cause")
+        return len(documents)
+
+    before = set(threading.enumerate())
+    results = run(job, wsd_boot.open_corpus(shards), 1, Compute(ray=address), "")
+    if error is GeneratorExit:
+        assert next(results) == 1
+        results.close()
+    else:
+        with pytest.raises(error if error is InputError else WorkerError, match="the cause"):
+            list(results)
+    assert set(threading.enumerate()) <= before

@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -113,6 +113,21 @@ class _Worker:
                 yield {"result": np.array([cloudpickle.dumps(error)], object)}
 
 
+def _fetched(results: Any) -> Generator[Any, None, None]:
+    """The workers' results. Closing this stops the job and leaves no thread behind.
+
+    `iter_rows` fetches in threads that outlive an early stop. One that calls Ray after
+    `ray.shutdown` ends the process without a word, or starts a new Ray with its default settings.
+    """
+    import ray
+    from ray.data.block import BlockAccessor
+
+    for bundle in results.iter_internal_ref_bundles():
+        for block in ray.get(bundle.block_refs):
+            for row in BlockAccessor.for_block(block).iter_rows(public_row_format=True):
+                yield ray.cloudpickle.loads(row["result"])
+
+
 def run_on_ray(
     job: Any, corpus: Iterable[Document], size: int, address: str, workers: int, label: str
 ) -> Iterator[Any]:
@@ -123,7 +138,6 @@ def run_on_ray(
         )
     with _connected(address):
         import ray.data
-        from ray import cloudpickle
 
         workers = workers if workers > 1 else max(1, int(ray.cluster_resources().get("CPU", 1)))
         if not (tasks := _tasks(corpus, workers)):
@@ -143,14 +157,13 @@ def run_on_ray(
         with (
             progress.task(f"{label} batches") as advance,
             patch.object(logger, "handlers", [logging.NullHandler()]),
+            closing(_fetched(results)) as fetched,
         ):
             try:
-                for row in results.iter_rows():
-                    if isinstance(result := cloudpickle.loads(row["result"]), WsdError):
+                for result in fetched:
+                    if isinstance(result, WsdError):
                         raise result
                     yield result
                     advance(1)
             except ray.exceptions.RayError as error:
-                raise WorkerError(
-                    f"Ray gave up: {str(error).strip().splitlines()[-1]} Run the command again."
-                ) from error
+                raise WorkerError(f"Ray gave up, for this reason:\n{error}") from error
