@@ -1,4 +1,5 @@
 import hashlib
+import json
 import threading
 from collections import Counter
 from contextlib import suppress
@@ -138,6 +139,18 @@ def test_a_few_labels_a_sense_alongside_collocations(data):
         0 < b.seeded - a.seeded <= 3 and b.occurrences <= a.occurrences - 6
         for a, b in zip(alone, both, strict=True)
     )
+
+
+@pytest.mark.parametrize(("per_sense", "seeded", "raw"), [(None, [3, 2], 0), (1, [1, 1], 1)])
+def test_an_instance_with_several_tags_teaches_each_real_one(write, per_sense, seeded, raw):
+    rows = (
+        json.dumps({"text": f"bank {word}", "start": 0, "end": 4, "senses": senses})
+        for word, senses in [("of", ["U", "a"]), ("in", ["a", "b"]), ("at", ["b", "a"])]
+    )
+    gold = write("gold.jsonl", "\n".join(rows))
+    summary = wsd_boot.train(labelled=gold, per_sense=per_sense, learner="y0").summary()
+    assert [(row.sense, row.seeded) for row in summary] == list(zip("ab", seeded, strict=True))
+    assert summary[0].occurrences == raw
 
 
 SAMPLES = {

@@ -18,7 +18,7 @@ from wsd_boot.settings import Settings
 from wsd_boot.training.descriptions import content_words
 from wsd_boot.training.examples import Examples
 from wsd_boot.training.fitting import make_task, word_model
-from wsd_boot.training.trainer import learner_for, sense_of
+from wsd_boot.training.trainer import learner_for, senses_of
 from wsd_boot.workbench.collocations import telling
 
 ROUNDS = np.unique(np.geomspace(1, 200_000, 160).astype(int))
@@ -29,7 +29,9 @@ _RECORDED = frozenset(ROUNDS.tolist())
 def gold_labels(trial: Trial, examples: Examples) -> Labels:
     """The right column for each row, or -1. For measuring, and for standing in for a user."""
     if "senses" not in trial.memo:
-        trial.memo["senses"] = {(i.doc, i.start): sense_of(i) for i in trial.labelled if i.senses}
+        trial.memo["senses"] = {
+            (i.doc, i.start): senses_of(i)[0] for i in trial.labelled if i.senses
+        }
     columns = {name: number for number, name in enumerate(examples.senses)}
     return np.array(
         [columns.get(trial.memo["senses"].get(found[:2]), -1) for found in examples.occurrences]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from wsd_boot.learners.linear import Linear, fit_linear, stratified_folds
+from wsd_boot.learners.linear import Linear, fit_logistic, stratified_folds
 from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import Labels, Matrix, best, softmax
 
@@ -24,7 +24,7 @@ def _fit(X: Matrix, labels: Labels, senses: int) -> Linear:
     weights = np.zeros((X.shape[1], senses))
     if not len(seen):
         return Linear(weights, np.zeros(senses))
-    fitted = fit_linear((X[:, seen] @ sparse.diags_array(scale)).tocsr(), labels, senses, 1, 1)
+    fitted = fit_logistic((X[:, seen] @ sparse.diags_array(scale)).tocsr(), labels, senses, 1, 1)
     weights[seen] = fitted.weights * scale[:, None]
     return Linear(weights, fitted.bias)
 

@@ -7,7 +7,7 @@ import numpy as np
 from wsd_boot.learners.base import Learner, Problem
 from wsd_boot.learners.distillation import teach_rules
 from wsd_boot.learners.geometry import neighbour_graph, principal_space, sparse_vectors, spread
-from wsd_boot.learners.linear import Linear, fit_linear, stratified_folds
+from wsd_boot.learners.linear import Linear, fit_logistic, fit_ridge, stratified_folds
 from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, best, log, normalised, softmax
 
@@ -51,7 +51,7 @@ class Guided(Learner):
             steps = min(2 + len(labels) / 25, 10)
         near = normalised(spread(self._graph, mass, 1 - 1 / steps) + 1e-9)
         points = self.space_.points
-        linear = fit_linear(points, labels, len(self.classes_), 1, 0.5, weights)(points)
+        linear = fit_logistic(points, labels, len(self.classes_), 1, 0.5, weights)(points)
         return normalised(near**self.graph_share * linear ** (1 - self.graph_share))
 
     def _audit(self, seeds: Labels, weights: Floats, trusted: np.ndarray) -> Floats:
@@ -125,7 +125,7 @@ class Guided(Learner):
         # Both models fit labels that we made ourselves, and would be sure of them however few seeds
         # those came from.
         trust = (seeded := (problem.seeds >= 0).sum()) / (seeded + FEW_SEEDS)
-        head = fit_linear(points, labels[:encoded], problem.senses, 15, 0.75).scaled(trust)
+        head = fit_ridge(points, labels[:encoded], problem.senses).scaled(trust)
         self.head_ = Linear(axes @ head.weights, head.bias - centre @ axes @ head.weights)
         pi = head(points)
         known = np.where(np.isinf(problem.weights), problem.seeds, -1)

@@ -1,16 +1,20 @@
-"""Logistic regression that always has a column for every sense."""
+"""Linear classifiers that always have a column for every sense."""
 
 import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from wsd_boot.learners.prediction import Floats, Labels, softmax
 
 ABSENT = -30.0
 """The score of a sense that has no example."""
+LEAST_SAY = 0.15
+"""In `fit_ridge`, a sense with few rows still has this fraction of an equal share of the weight."""
+SHARPNESS = 6
+"""The log odds of one sense against another, for a row that `fit_ridge` fits exactly."""
 
 
 class Linear(NamedTuple):
@@ -35,13 +39,32 @@ def stratified_folds(labels: Labels, count: int) -> Labels:
     return fold
 
 
-def fit_linear(
+def _uninformed(X: Any, labels: Labels, senses: int) -> tuple[Linear, Labels, Floats]:
+    """A model that knows only which senses occur; the labelled rows; and each sense's size."""
+    rows = np.flatnonzero(labels >= 0)
+    sizes = np.bincount(labels[rows], minlength=senses).astype(float)
+    return Linear(np.zeros((X.shape[1], senses)), np.where(sizes > 0, 0, ABSENT)), rows, sizes
+
+
+def fit_ridge(X: Floats, labels: Labels, senses: int) -> Linear:
+    """Least squares on one-hot labels. A wrong label moves it less than it would logistic regression."""
+    model, rows, sizes = _uninformed(X, labels, senses)
+    present = np.flatnonzero(sizes)
+    if len(present) > 1:
+        size = sizes[labels[rows]]
+        share = size**-0.25 / (size**-0.25).mean()
+        share = np.maximum(share, LEAST_SAY * len(rows) / len(present) / size)
+        fitted = Ridge(0.5).fit(X[rows], labels[rows, None] == present, sample_weight=share)
+        model.weights[:, present] = SHARPNESS * fitted.coef_.T
+        model.bias[present] = SHARPNESS * fitted.intercept_
+    return model
+
+
+def fit_logistic(
     X: Any, labels: Labels, senses: int, C: float, balance: float, weights: Floats | None = None
 ) -> Linear:
     """Fit to the labelled rows. A sense with n of them has each weighted by n^-balance."""
-    rows = np.flatnonzero(labels >= 0)
-    sizes = np.bincount(labels[rows], minlength=senses).astype(float)
-    model = Linear(np.zeros((X.shape[1], senses)), np.where(sizes > 0, 0, ABSENT))
+    model, rows, sizes = _uninformed(X, labels, senses)
     present = np.flatnonzero(sizes)
     if len(present) > 1:
         share = sizes[labels[rows]] ** -balance * (1 if weights is None else weights[rows])

@@ -58,9 +58,9 @@ def scan(
     return found
 
 
-def sense_of(instance: Instance) -> str:
+def senses_of(instance: Instance) -> Sequence[str]:
     """Senseval's P (a proper name) and U (unassignable) yield to a real sense."""
-    return min(instance.senses, key=lambda sense: sense in ("P", "U"))
+    return [sense for sense in instance.senses if sense not in ("P", "U")] or instance.senses
 
 
 @dataclass
@@ -107,7 +107,10 @@ class Trainer:
         for instance in (instance for gold in labelled for instance in gold):
             word = finder.word_for(instance.word) or instance.word
             item = occurrence(instance.doc, instance.text, instance.start, instance.end, word)
-            (by_sense[word][sense_of(instance)] if instance.senses else hidden[word]).append(item)
+            for sense in senses_of(instance):
+                by_sense[word][sense].append(item)
+            if not instance.senses:
+                hidden[word].append(item)
         given: dict[str, list[Labelled]] = defaultdict(list)
         widened = []
         for word, senses in by_sense.items():
@@ -118,7 +121,9 @@ class Trainer:
             for name, items in senses.items():
                 random.Random(0).shuffle(items)
                 given[word] += [(item, names.index(name)) for item in items[:per_sense]]
-                hidden[word] += items[per_sense:] if per_sense else []
+            used = {item for item, _ in given[word]}
+            others = (item for items in senses.values() for item in items if item not in used)
+            hidden[word] += dict.fromkeys(others)
         return compiled | compile_targets(widened, language), given, hidden
 
     def _checked(
