@@ -45,6 +45,24 @@ def test_a_phrase_only_where_it_is_meant():
     assert "far-off" in synsets("They sailed to far-off lands.")
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("She turned the lights off.", {"turned": "turn off", "lights": "light"}),
+        (
+            "He picked it up and put his coat on.",
+            {"picked": "pick up", "put": "put on", "coat": "coat"},
+        ),
+        ("She put the cup on a shelf.", {"put": "put", "cup": "cup", "shelf": "shelf"}),
+        ("He turned his back on us.", {"turned": "turn", "back": "back"}),
+    ],
+)
+def test_a_verb_with_its_object_before_its_particle(text, words):
+    records = wsd_boot.tag(text)
+    assert {record.text: record.word for record in records} == words
+    assert wsd_boot.tag(text, words=[records[0].word]) == records[:1]
+
+
 def test_names_that_wordnet_has():
     assert synsets("Prices fell in Tokyo.")["Tokyo"] == "tokyo.n.01"
 

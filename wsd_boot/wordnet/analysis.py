@@ -15,12 +15,19 @@ from wsd_boot.encoder import get_encoder
 from wsd_boot.learners.prediction import Floats, softmax
 from wsd_boot.wordnet.inventory import DATA, PARTS, Sense, get_inventory, numbers, read_table
 from wsd_boot.wordnet.networks import KINDS, Networks, phrase_facts, spelling_class, word_facts
-from wsd_boot.wordnet.segments import UPPER, Segment, phrases
+from wsd_boot.wordnet.segments import CAPITALISED, UPPER, Segment, phrases, split_verbs
 
 NEVER = frozenset(
     "an the be am is are was were been being not he it me us who in at as or and of to by".split()  # noqa: SIM905
 )
 """WordNet reads most of these as units, elements or states, and no context should excuse that."""
+
+
+DETERMINERS = frozenset({"a", "an", "the", "my", "your", "his", "its", "our", "their"})
+PRONOUNS = frozenset(
+    "me you him her it us them this that these those one some all both something everything "  # noqa: SIM905
+    "anything someone everyone myself yourself himself herself itself ourselves themselves".split()
+)
 
 
 class Found(NamedTuple):
@@ -32,6 +39,12 @@ class Found(NamedTuple):
     candidates: Sequence[Sense]
     certainty: float = 1.0
     """That this is the right span and part of speech."""
+    split: bool = False
+    """Whether it is a verb and its particle, without the words between them."""
+
+    @property
+    def places(self) -> Sequence[int]:
+        return (self.first, self.last) if self.split else range(self.first, self.last + 1)
 
 
 class Bundle(NamedTuple):
@@ -73,26 +86,46 @@ class Encoded:
         )
         return softmax(network(inputs).double().numpy())
 
+    def _meant(self, found: Sequence[Found]) -> list[float]:
+        """The chance that each phrase is meant as one."""
+        senses, rows, facts = self.bundle.senses, [], []
+        for part, first, last, (sense, *_), _, split in found:
+            seen = senses["passed"][sense.number], senses["taken"][sense.number]
+            # The network learned from adjacent words, so a particle is described as if it were.
+            start = last - 1 if split else first
+            facts.append(phrase_facts(self.parts[part], start, last, sense, seen))
+            rows.append([self.rows[part] + first, self.rows[part] + last])
+        return self._classify(self.bundle.networks.phrase, rows, facts)[:, 1].tolist()
+
     def phrases(self) -> list[Found]:
         """The entries of several words that the context seems to mean, longest first."""
-        senses = self.bundle.senses
         found = [
             Found(number, first, last, self.inventory.candidates(part.form(first, last), pos))
             for number, part in enumerate(self.parts)
             for first, last, pos in phrases(part, self.inventory)
         ]
-        rows, facts = [], []
-        for part, first, last, (sense, *_), _ in found:
-            seen = senses["passed"][sense.number], senses["taken"][sense.number]
-            facts.append(phrase_facts(self.parts[part], first, last, sense, seen))
-            rows.append([self.rows[part] + first, self.rows[part] + last])
-        meant = self._classify(self.bundle.networks.phrase, rows, facts)[:, 1].tolist()
         chosen = [
             f._replace(certainty=max(p, 0.5))
-            for f, p in zip(found, meant, strict=True)
+            for f, p in zip(found, self._meant(found), strict=True)
             if p > 0.5 or _is_compound(self.parts[f.part], f.first, f.last)
         ]
         return sorted(chosen, key=lambda f: (f.first - f.last, -f.certainty))
+
+    def split_verbs(self, words: Sequence[Found]) -> list[Found]:
+        """The verbs among `words` that mean an entry together with a particle after their object."""
+        kinds = {(f.part, f.first): f.candidates[0].pos for f in words}
+        found = [
+            Found(n, a, b, self.inventory.candidates(part.spell((a, b)), "v"), split=True)
+            for n, part in enumerate(self.parts)
+            for a, b in split_verbs(part, self.inventory)
+            if kinds.get((n, a)) == "v"
+            and _is_object(part, {word: kinds.get((n, word)) for word in range(a + 1, b)})
+        ]
+        return [
+            f._replace(certainty=p)
+            for f, p in zip(found, self._meant(found), strict=True)
+            if p > 0.5
+        ]
 
     def words(self, tags: Sequence[dict[int, str]]) -> Iterator[Found]:
         """The content words. `tags` has a pipeline's kind for each word of each segment, if any."""
@@ -137,18 +170,19 @@ class Encoded:
                 [part.mean(0) for part in self.vectors.split(np.diff(self.rows).tolist())]
             )
             targets = [
-                self.vectors[self.rows[f.part] + f.first : self.rows[f.part] + f.last + 1].mean(0)
-                for f in open_
+                self.vectors[[self.rows[f.part] + word for word in f.places]].mean(0) for f in open_
             ]
             queries = iter(
                 networks.query(torch.stack(targets), means[[f.part for f in open_]]).numpy()
             )
         spelling = networks.spelling_bias().numpy()
-        for part, first, last, candidates, _ in found:
-            if len(candidates) == 1:
+        for f in found:
+            if len(candidates := f.candidates) == 1:
                 yield np.ones(1)
                 continue
-            form, case = self.parts[part].form(first, last), self.parts[part].cases[first]
+            part = self.parts[f.part]
+            form = part.spell(f.places) if f.split else part.form(f.first, f.last)
+            case = part.cases[f.first]
             numbers = [sense.number for sense in candidates]
             scores = vectors[senses["row"][numbers]] @ next(queries) * senses["scale"][numbers]
             scores += (
@@ -157,6 +191,17 @@ class Encoded:
             )
             weights = np.exp(scores - scores.max())
             yield weights / weights.sum()
+
+
+def _is_object(part: Segment, kinds: dict[int, str | None]) -> bool:
+    """Whether some words, with their parts of speech, make a whole noun phrase."""
+    return all(
+        kind in ("n", "a")
+        or part.cases[word] == CAPITALISED
+        or part.form(word, word) in PRONOUNS
+        or (part.form(word, word) in DETERMINERS and word + 1 in kinds)
+        for word, kind in kinds.items()
+    )
 
 
 def _is_compound(part: Segment, first: int, last: int) -> bool:

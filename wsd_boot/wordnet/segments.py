@@ -1,7 +1,7 @@
 """Cut raw text into passages and words, and find the phrases that WordNet lists."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +16,12 @@ PASSAGE_WORDS = 100
 LONGEST_SENTENCE = 150
 LONGEST_GAP = 40
 """Characters of punctuation and space between two words of one passage."""
+
+PARTICLES = frozenset({"up", "down", "off", "out", "away", "back", "aside", "apart"})
+CLOSING_PARTICLES = frozenset({"on", "in", "over", "around"})
+"""These are nearly always prepositions, unless the clause ends with them."""
+CLAUSE_END = re.compile(r"[.,;:!?]|\s*$|\s+(and|but)\b")
+LONGEST_OBJECT = 3
 
 PLAIN, INITIAL, CAPITALISED, UPPER = CASES = range(4)
 
@@ -37,6 +43,10 @@ class Segment(NamedTuple):
     def form(self, first: int, last: int) -> str:
         """WordNet's spelling of the words from `first` to `last`, both included."""
         return normalise(self.text[self.words[first][0] : self.words[last][1]])
+
+    def spell(self, places: Iterable[int]) -> str:
+        """`form`, for words that need not be adjacent."""
+        return "_".join(self.form(word, word) for word in places)
 
     def covering(self, start: int, end: int) -> tuple[int, int] | None:
         """The first and last word that overlap a span of the document."""
@@ -117,3 +127,17 @@ def phrases(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, int, 
                 break
             form = segment.form(first, last)
             yield from ((first, last, pos) for pos in PARTS if inventory.candidates(form, pos))
+
+
+def split_verbs(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, int]]:
+    """(verb, particle) of each entry that might have its object inside it: "turned the light off"."""
+    text, words = segment.text, segment.words
+    for last, (start, end) in enumerate(words):
+        word = text[start:end].lower()
+        if re.match(r"-\w", text[end : end + 2]):
+            continue
+        if word in PARTICLES or (word in CLOSING_PARTICLES and CLAUSE_END.match(text, end)):
+            for first in range(max(last - 1 - LONGEST_OBJECT, 0), last - 1):
+                unbroken = re.fullmatch(r"[\w\s]+", text[words[first][0] : end])
+                if unbroken and inventory.candidates(segment.spell((first, last)), "v"):
+                    yield first, last

@@ -15,7 +15,7 @@ from wsd_boot.learners.prediction import Floats
 from wsd_boot.records import Record
 from wsd_boot.wordnet.analysis import Encoded, Found
 from wsd_boot.wordnet.inventory import PARTS, Sense, form_of, get_inventory
-from wsd_boot.wordnet.segments import Segment, phrases, segments
+from wsd_boot.wordnet.segments import Segment, phrases, segments, split_verbs
 
 WORDS_AT_ONCE = 4000
 
@@ -72,11 +72,12 @@ class WordNetTagger:
         if not self._wanted:
             return True
         inventory = get_inventory()
-        spans = [
-            *((w, w, pos) for w in range(len(part.words)) for pos in PARTS),
-            *phrases(part, inventory),
+        forms = [
+            *((part.form(w, w), pos) for w in range(len(part.words)) for pos in PARTS),
+            *((part.form(a, b), pos) for a, b, pos in phrases(part, inventory)),
+            *((part.spell(places), "v") for places in split_verbs(part, inventory)),
         ]
-        senses = (s for a, b, pos in spans for s in inventory.candidates(part.form(a, b), pos))
+        senses = (sense for form in forms for sense in inventory.candidates(*form))
         return any(sense.form in self._wanted for sense in senses)
 
     def _kinds(self, part: Segment, document: Document, parsed: Sequence[Any]) -> dict[int, str]:
@@ -110,7 +111,8 @@ class WordNetTagger:
                 for index, (number, part) in enumerate(group)
                 for word in _taken_words(part, documents[number], taken[number])
             }
-            chosen = self._choose([*encoded.phrases(), *encoded.words(tags)], used)
+            words = list(encoded.words(tags))
+            chosen = self._choose([*encoded.phrases(), *encoded.split_verbs(words), *words], used)
             for found, chances in zip(chosen, encoded.weigh(chosen), strict=True):
                 number, part = group[found.part]
                 records[number].append(self._record(documents[number], part, found, chances))
@@ -120,7 +122,7 @@ class WordNetTagger:
         """In text order, the wanted options that overlap neither `used` nor an earlier option."""
         chosen = []
         for found in options:
-            words = [(found.part, word) for word in range(found.first, found.last + 1)]
+            words = [(found.part, word) for word in found.places]
             wanted = not self._wanted or any(s.form in self._wanted for s in found.candidates)
             if wanted and used.isdisjoint(words):
                 used.update(words)
@@ -135,7 +137,10 @@ class WordNetTagger:
         ]
         (sense, confidence), others = ranked[0], ranked[1:]
         synset, lemma = inventory.synset(sense.synset), sense.key.partition("%")[0]
-        start, end = part.words[found.first][0], part.words[found.last][1]
+        start, end = (
+            part.words[found.first][0],
+            part.words[found.first if found.split else found.last][1],
+        )
         end += lemma.endswith(".") and part.text[end : end + 1] == "."
         size = len(found.candidates)
         reason = (
@@ -151,7 +156,7 @@ class WordNetTagger:
             word=lemma.replace("_", " "),
             sense=sense.key,
             confidence=confidence,
-            evidence=[reason],
+            evidence=[f"with '{part.form(found.last, found.last)}'"] * found.split + [reason],
             engine="wordnet",
             synset=synset.name,
             offset=synset.offset,
