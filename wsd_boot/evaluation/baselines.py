@@ -116,10 +116,11 @@ def self_training(trial: Trial, on: str = "features") -> Outcome:
             X = (X - X[:size].mean(axis=0)) * vectors.balance(X[:size])
         else:
             X = prepare(examples.compiled, [], [(item, 0) for item in both], settings).X
+        X = X * 3**0.5  # The same as C = 3, which scikit-learn 1.10 deprecates.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             peer = SelfTrainingClassifier(
-                LogisticRegression(C=3, class_weight="balanced" if settings.encoder else None)
+                LogisticRegression(class_weight="balanced" if settings.encoder else None)
             )
             peer.fit(X[:size], examples.labels)
         for number, label in zip(rows, peer.predict(X[size:]) if rows else (), strict=True):

@@ -51,7 +51,7 @@ class Guided(Learner):
             steps = min(2 + len(labels) / 25, 10)
         near = normalised(spread(self._graph, mass, 1 - 1 / steps) + 1e-9)
         points = self.space_.points
-        linear = fit_logistic(points, labels, len(self.classes_), 1, 0.5, weights)(points)
+        linear = fit_logistic(points, labels, len(self.classes_), 0.5, weights)(points)
         return normalised(near**self.graph_share * linear ** (1 - self.graph_share))
 
     def _audit(self, seeds: Labels, weights: Floats, trusted: np.ndarray) -> Floats:

@@ -61,7 +61,7 @@ def fit_ridge(X: Floats, labels: Labels, senses: int) -> Linear:
 
 
 def fit_logistic(
-    X: Any, labels: Labels, senses: int, C: float, balance: float, weights: Floats | None = None
+    X: Any, labels: Labels, senses: int, balance: float, weights: Floats | None = None
 ) -> Linear:
     """Fit to the labelled rows. A sense with n of them has each weighted by n^-balance."""
     model, rows, sizes = _uninformed(X, labels, senses)
@@ -71,7 +71,7 @@ def fit_logistic(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
-            fitted = LogisticRegression(C=C, tol=1e-3 / C)
+            fitted = LogisticRegression(tol=1e-3)
             fitted.fit(X[rows], labels[rows], sample_weight=share / share.mean())
         # With two classes scikit-learn keeps one column: the second's score less the first's.
         halves = np.array([-0.5, 0.5]) if len(present) == 2 else 1

@@ -79,7 +79,7 @@ def strongest_rule(X: Matrix, theta: Floats, rules: NDArray[np.bool_] | None = N
     first = np.full(X.shape[0], len(order))
     filled = np.flatnonzero(np.diff(X.indptr))
     first[filled] = np.minimum.reduceat(place[X.indices], X.indptr[filled])
-    return np.append(order, -1)[first]
+    return np.r_[order, -1][first]
 
 
 def strongest(X: Matrix, theta: Floats, rules: NDArray[np.bool_] | None = None) -> Floats:

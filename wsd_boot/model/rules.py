@@ -48,7 +48,7 @@ class Rules:
         sizes = np.diff(X.indptr)
         pi[sizes == 0] = self.prior
         top = _top_columns(X, self.support(theta)[X.indices, np.repeat(best(pi)[0], sizes)])
-        top = top if used is None else np.append(used, -1)[top]
+        top = top if used is None else np.r_[used, -1][top]
         names = self.names
         return pi, [[names[column] for column in row if column >= 0] for row in top.tolist()]
 
@@ -72,7 +72,7 @@ def _top_columns(X: Any, support: Floats) -> Labels:
     sizes = np.diff(X.indptr)
     table = np.zeros((len(sizes), max(sizes.max(), 1)))
     table[np.arange(table.shape[1]) < sizes[:, None]] = support
-    rows, columns = np.arange(len(sizes)), np.append(X.indices, -1)
+    rows, columns = np.arange(len(sizes)), np.r_[X.indices, -1]
     floor = np.maximum(SHOWN_SUPPORT * table.max(axis=1), 1e-9)
     top = np.empty((len(sizes), EVIDENCE), np.intp)
     for rank in range(EVIDENCE):

@@ -44,9 +44,7 @@ def write_scores(
         [known.row.get(number, len(scale)) for number in range(len(inventory.keys))], np.int32
     )
     columns = {"scale": scale, "bias": biases - RANK_PRIOR * np.array(order)}
-    spread = {
-        name: np.append(values, 0)[rows].astype(np.float16) for name, values in columns.items()
-    }
+    spread = {name: np.r_[values, 0][rows].astype(np.float16) for name, values in columns.items()}
     tables.write_table(
         folder / "scores.arrow", {"row": rows, **spread, "passed": seen[:, 0], "taken": seen[:, 1]}
     )
