@@ -161,3 +161,10 @@ def test_an_nltk_corpus_that_we_downloaded(write, tmp_path, monkeypatch):
     monkeypatch.setenv("WSD_BOOT_CACHE", str(tmp_path))
     monkeypatch.setattr(nltk.data, "path", [])
     assert read("nltk:webtext") == [("a.txt", "A plant.")]
+
+
+def test_a_data_frame_with_empty_cells():
+    import pandas as pd
+
+    frame = pd.read_csv(io.StringIO("id,text\na,A plant.\nb,\n,Two plants."))
+    assert read(frame) == [("a", "A plant."), ("b", ""), (2, "Two plants.")]

@@ -84,6 +84,12 @@ def test_evaluate_and_score_agree(gold, model_folder, cli, write, tmp_path):
     assert "as factory" in cli("evaluate", gold, "-m", model_folder, "--compare", key).out
 
 
+def test_a_rivals_weighted_answer_is_its_heaviest_tag(gold, model, write):
+    lines = (f"plant {i.id} other/0.2 {i.senses[0]}/0.8\n" for i in wsd_boot.read_gold(gold))
+    result = wsd_boot.evaluate(gold, model, compare=write("theirs", "".join(lines)))
+    assert result["comparison"]["f1"] == 1
+
+
 def test_senses_that_the_gold_never_uses_are_pointed_out(gold, model, caplog):
     gold.write_text(gold.read_text().replace('"factory"', '"works"'))
     assert wsd_boot.evaluate(gold, model)["senses_not_in_gold"] == {"plant": ["factory"]}

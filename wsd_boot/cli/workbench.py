@@ -53,15 +53,17 @@ def suggest(
     corpus = o.corpus_from(sources, locals())
     o.start()
     from wsd_boot.files.atomic import refuse_overlap, write_text
+    from wsd_boot.seeds.files import read_seeds
     from wsd_boot.workbench.suggesting import suggest_seeds
 
     if output:
         refuse_overlap(output, [*corpus.paths(), *([Path(seeds)] if seeds else ())])
         if output.is_file() and not force:
             raise OutputError(f"{output}: exists already. Replace it with --force.")
+    declared = read_seeds(seeds, encoding) if seeds else None
     with progress_bars():
         suggestion = suggest_seeds(
-            word, corpus, senses=senses, wordnet=wordnet, seeds=seeds, pos=pos,
+            word, corpus, senses=senses, wordnet=wordnet, seeds=declared, pos=pos,
             case_sensitive=case_sensitive, language=language, encoder=encoder, window=window,
         )  # fmt: skip
     if output:

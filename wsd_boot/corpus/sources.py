@@ -117,7 +117,7 @@ def documents(source: Any, reading: Reading | None = None) -> Iterable[Document]
     if _is(source, "spacy.tokens", "DocBin"):
         return formats.read_docbin("", source)
     if _is(source, "pandas", "DataFrame"):
-        source = source.to_dict("records")
+        source = source.astype(object).where(source.notna(), None).to_dict("records")
     if isinstance(source, Mapping | bytes) or _is(source, "spacy.tokens", "Doc"):
         source = [source]
     if not isinstance(source, Iterable):

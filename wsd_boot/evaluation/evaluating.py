@@ -12,7 +12,7 @@ from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired, 
 from wsd_boot.evaluation.signature import digest, signature
 from wsd_boot.files.atomic import write_text
 from wsd_boot.gold.instances import Gold, Instance
-from wsd_boot.gold.keys import format_answers, read_key
+from wsd_boot.gold.keys import format_answers, read_key, weigh
 from wsd_boot.gold.reader import read_gold
 from wsd_boot.model.model import Model
 
@@ -36,7 +36,8 @@ def _rival(
     if isinstance(source, Model) or Path(source or "").is_dir():
         return _predict(as_model(source), instances, engine, floor)
     answers = {
-        name: tags[0].partition("/")[0] for (_, name), tags in read_key(Path(source or "")).items()
+        name: max(weigh(list(tags), f"{source}, {name}"), key=lambda tag: tag[1])[0]
+        for (_, name), tags in read_key(Path(source or "")).items()
     }
     spelt = {"_".join(sense.split()): sense for instance in instances for sense in instance.senses}
     return [
