@@ -58,11 +58,11 @@ def rows(workload):
         inputs.values(), ([SENTENCE], workload.texts[:500], workload.texts[:50]), strict=True
     ):
         path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    inputs["100 MB"] = workload.file("news.jsonl", 100)
+    inputs |= {f"{size} MB": workload.file("news.jsonl", size) for size in (10, 100)}
     (seeds := folder / "bank.toml").write_text(SEEDS)
     yield "Feature", "Input", "CLI", "Python", "Component"
     for engine in ("rules", "cascade", "encoder"):
-        for size in ("one sentence", "short", *["100 MB"] * (engine == "rules")):
+        for size in ("one sentence", "short", "10 MB" if engine == "encoder" else "100 MB"):
             yield _tagging(f"tag, {engine}", size, inputs[size], model, engine)
     for size in ("one sentence", "50 stories"):
         yield _tagging("tag, all-words", size, inputs[size], None, "cascade")

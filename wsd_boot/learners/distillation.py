@@ -24,9 +24,7 @@ def _fit(X: Matrix, labels: Labels, senses: int) -> Linear:
     weights = np.zeros((X.shape[1], senses))
     if not len(seen):
         return Linear(weights, np.zeros(senses))
-    fitted = fit_logistic(
-        (X[:, seen] @ sparse.diags_array(scale)).tocsr(), labels, senses, balance=1
-    )
+    fitted = fit_logistic((X[:, seen] @ sparse.diags_array(scale)).tocsr(), labels, senses)
     weights[seen] = fitted.weights * scale[:, None]
     return Linear(weights, fitted.bias)
 

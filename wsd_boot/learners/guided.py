@@ -7,7 +7,7 @@ import numpy as np
 from wsd_boot.learners.base import Learner, Problem
 from wsd_boot.learners.distillation import teach_rules
 from wsd_boot.learners.geometry import neighbour_graph, principal_space, sparse_vectors, spread
-from wsd_boot.learners.linear import Linear, fit_logistic, fit_ridge, stratified_folds
+from wsd_boot.learners.linear import Linear, fit_ridge, stratified_folds
 from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, best, log, normalised, softmax
 
@@ -18,7 +18,7 @@ TRUSTED = 5
 
 
 class Guided(Learner):
-    """Label spreading and logistic regression over `vectors` label the examples together.
+    """Label spreading and ridge regression over `vectors` label the examples together.
 
     A seed of finite weight may be overruled; one of infinite weight is a labelled example and
     holds. Besides `Learner`'s attributes it has `space_`, `head_` (a linear model from a vector
@@ -50,8 +50,8 @@ class Guided(Learner):
         else:
             steps = min(2 + len(labels) / 25, 10)
         near = normalised(spread(self._graph, mass, 1 - 1 / steps) + 1e-9)
-        points = self.space_.points
-        linear = fit_logistic(points, labels, len(self.classes_), 0.5, weights)(points)
+        points, senses = self.space_.points, len(self.classes_)
+        linear = fit_ridge(points, labels, senses, penalty=1, balance=0.5, weights=weights)(points)
         return normalised(near**self.graph_share * linear ** (1 - self.graph_share))
 
     def _audit(self, seeds: Labels, weights: Floats, trusted: np.ndarray) -> Floats:
@@ -125,7 +125,8 @@ class Guided(Learner):
         # Both models fit labels that we made ourselves, and would be sure of them however few seeds
         # those came from.
         trust = (seeded := (problem.seeds >= 0).sum()) / (seeded + FEW_SEEDS)
-        head = fit_ridge(points, labels[:encoded], problem.senses).scaled(trust)
+        head = fit_ridge(points, labels[:encoded], problem.senses, penalty=0.5, balance=0.25)
+        head = head.scaled(trust)
         self.head_ = Linear(axes @ head.weights, head.bias - centre @ axes @ head.weights)
         pi = head(points)
         known = np.where(np.isinf(problem.weights), problem.seeds, -1)

@@ -46,33 +46,39 @@ def _uninformed(X: Any, labels: Labels, senses: int) -> tuple[Linear, Labels, Fl
     return Linear(np.zeros((X.shape[1], senses)), np.where(sizes > 0, 0, ABSENT)), rows, sizes
 
 
-def fit_ridge(X: Floats, labels: Labels, senses: int) -> Linear:
-    """Least squares on one-hot labels. A wrong label moves it less than it would logistic regression."""
+def fit_ridge(
+    X: Floats,
+    labels: Labels,
+    senses: int,
+    *,
+    penalty: float,
+    balance: float,
+    weights: Floats | None = None,
+) -> Linear:
+    """Least squares on the labelled rows. A sense with n of them has each weighted by n^-balance."""
     model, rows, sizes = _uninformed(X, labels, senses)
     present = np.flatnonzero(sizes)
     if len(present) > 1:
         size = sizes[labels[rows]]
-        share = size**-0.25 / (size**-0.25).mean()
+        share = size**-balance / (size**-balance).mean()
         share = np.maximum(share, LEAST_SAY * len(rows) / len(present) / size)
-        fitted = Ridge(0.5).fit(X[rows], labels[rows, None] == present, sample_weight=share)
+        share *= 1 if weights is None else weights[rows]
+        fitted = Ridge(penalty).fit(X[rows], labels[rows, None] == present, share / share.mean())
         model.weights[:, present] = SHARPNESS * fitted.coef_.T
         model.bias[present] = SHARPNESS * fitted.intercept_
     return model
 
 
-def fit_logistic(
-    X: Any, labels: Labels, senses: int, balance: float, weights: Floats | None = None
-) -> Linear:
-    """Fit to the labelled rows. A sense with n of them has each weighted by n^-balance."""
+def fit_logistic(X: Any, labels: Labels, senses: int) -> Linear:
+    """Logistic regression on the labelled rows, in which every sense has an equal say."""
     model, rows, sizes = _uninformed(X, labels, senses)
     present = np.flatnonzero(sizes)
     if len(present) > 1:
-        share = sizes[labels[rows]] ** -balance * (1 if weights is None else weights[rows])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
-            fitted = LogisticRegression(tol=1e-3)
-            fitted.fit(X[rows], labels[rows], sample_weight=share / share.mean())
+            fitted = LogisticRegression(tol=1e-3, class_weight="balanced")
+            fitted.fit(X[rows], labels[rows])
         # With two classes scikit-learn keeps one column: the second's score less the first's.
         halves = np.array([-0.5, 0.5]) if len(present) == 2 else 1
         model.weights[:, present] = fitted.coef_.T * halves
