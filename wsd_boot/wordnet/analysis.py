@@ -21,8 +21,6 @@ NEVER = frozenset(
     "an the be am is are was were been being not he it me us who in at as or and of to by".split()  # noqa: SIM905
 )
 """WordNet reads most of these as units, elements or states, and no context should excuse that."""
-
-
 DETERMINERS = frozenset({"a", "an", "the", "my", "your", "his", "its", "our", "their"})
 PRONOUNS = frozenset(
     "me you him her it us them this that these those one some all both something everything "  # noqa: SIM905

@@ -76,14 +76,16 @@ class Inventory:
         self._senses = [numbers(senses, name) for name in ("pos", "synset", "rank", "capital")]
         self._synsets = [synsets[name].chunk(0) for name in Synset._fields]
         self.irregular = orjson.loads((folder / "irregular.json").read_bytes())
+        # Every binary search starts with the same few rows.
+        self._form = lru_cache(2**15)(lambda row: form_of(self.keys[row].as_py()))
         self.entries = lru_cache(2**15)(self._entries)
         self.candidates = lru_cache(2**15)(self._candidates)
         self.continues = lru_cache(2**15)(self._continues)
         self.synset = lru_cache(2**14)(self._synset)
 
     def _forms_from(self, form: str) -> Iterator[tuple[int, str]]:
-        first = bisect_left(self.keys, form, key=lambda key: form_of(key.as_py()))
-        return ((row, form_of(self.keys[row].as_py())) for row in range(first, len(self.keys)))
+        rows = range(len(self.keys))
+        return ((row, self._form(row)) for row in rows[bisect_left(rows, form, key=self._form) :])
 
     def sense(self, row: int) -> Sense:
         key = self.keys[row].as_py()

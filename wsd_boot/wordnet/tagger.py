@@ -137,10 +137,8 @@ class WordNetTagger:
         ]
         (sense, confidence), others = ranked[0], ranked[1:]
         synset, lemma = inventory.synset(sense.synset), sense.key.partition("%")[0]
-        start, end = (
-            part.words[found.first][0],
-            part.words[found.first if found.split else found.last][1],
-        )
+        last = found.first if found.split else found.last
+        start, end = part.words[found.first][0], part.words[last][1]
         end += lemma.endswith(".") and part.text[end : end + 1] == "."
         size = len(found.candidates)
         reason = (
