@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -56,16 +56,11 @@ def _connected(address: str) -> Iterator[None]:
         yield
         return
     options = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address == "local":
+        options["include_dashboard"] = False
+    here = address == "local" or address.rpartition(":")[0] in ("127.0.0.1", "localhost")
     try:
-        if address == "local":
-            with loopback_only():
-                ray.init("local", include_dashboard=False, **options)
-                yield
-        elif address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
-            with loopback_only():
-                ray.init(address, **options)
-                yield
-        else:
+        with loopback_only() if here else nullcontext():
             ray.init(address, **options)
             yield
     except ConnectionError as error:

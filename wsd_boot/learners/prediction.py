@@ -3,7 +3,6 @@
 An example on which no rule speaks has a uniform π.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
 Matrix = Any
 """A SciPy CSR matrix whose stored values are all 1."""
-Predict = Callable[[Matrix, Floats], Floats]
 
 TOLERANCE = 1e-12
 """Probabilities this close are equal; without it, rounding would label examples and break ties."""

@@ -32,7 +32,8 @@ def lesk(
     if not (span := _locate(text, ambiguous_word)):
         text, span = f"{ambiguous_word}: {text}", (0, len(ambiguous_word))
     inventory = get_inventory()
-    if not (allowed := None if synsets is None else list(synsets)) and synsets is not None:
+    allowed = None if synsets is None else list(synsets)
+    if allowed == []:
         return None
     for sense, _ in rank_senses([Instance("", ambiguous_word, text, *span, pos=pos)])[0]:
         synset = wordnet.synset(inventory.synset(sense.synset).name)
