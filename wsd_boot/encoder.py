@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +20,8 @@ ENGLISH = "google-bert/bert-base-uncased"
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 LAST_FOUR = (-4, -3, -2, -1)
 TOKENISE_AT_ONCE = 4096
+LEAST_VOCABULARY = 0.9
+"""A tokenizer must have this share of the tokens that the network has embeddings for."""
 
 
 class Passage(NamedTuple):
@@ -104,7 +106,7 @@ class Encoder:
             options = {"revision": revision, "trust_remote_code": False}
             with progress.task(f"Loading {self.name}"):
                 model = self._fetch(transformers.AutoModel.from_pretrained, dtype=dtype, **options)
-                tokenizer = self._fetch(transformers.AutoTokenizer.from_pretrained, **options)
+                tokenizer = self._fetch(partial(_whole_tokenizer, model.config), **options)
         finally:
             transformers.logging.set_verbosity(level)
             if bars:
@@ -199,6 +201,19 @@ class Encoder:
                 tensor(np.concatenate(bags)), summed.flatten(0, 1), tensor(starts), mode="mean"
             )
         return pooled.cpu().numpy()
+
+
+def _whole_tokenizer(config: Any, name: str, **options: Any) -> Any:
+    """With its files missing, transformers gives a tokenizer of a few tokens instead of an error."""
+    from transformers import AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+    except Exception as error:  # The tokenizers library raises the bare class.
+        raise ValueError(error) from error
+    if len(tokenizer) < LEAST_VOCABULARY * config.vocab_size:
+        raise ValueError(f"its tokenizer has only {len(tokenizer)} of {config.vocab_size} tokens")
+    return tokenizer
 
 
 def _padded(row: _Row) -> int:

@@ -74,7 +74,7 @@ def encode_cached(
 
     if not (limit := _cache_limit()):
         return encode(encoder, contexts, layers)
-    prefix = f"{encoder.revision}{layers}"
+    prefix = f"whole tokenizer {encoder.revision}{layers}"
     keys = [prefix + digest(context).hex() for context in contexts]
     found: dict[str, bytes | None] = {}
     try:
