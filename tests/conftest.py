@@ -2,6 +2,7 @@ import io
 import json
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -74,6 +75,21 @@ def model_folder(model, tmp_path_factory):
 def guided():
     """The default learner on the bundled sample."""
     return wsd_boot.train("sample:prose", "sample:prose")
+
+
+@pytest.fixture
+def encoder_folder(tmp_path):
+    """A copy of a small real encoder, which a test may damage."""
+    from wsd_boot.encoding.encoder import get_encoder
+
+    source = get_encoder("sentence-transformers/all-MiniLM-L6-v2").checkpoint.folder
+    return shutil.copytree(source, tmp_path / "encoder")
+
+
+@pytest.fixture
+def torch_extra():
+    pytest.importorskip("transformers", reason='needs the extra: pip install ".[torch]"')
+    return pytest.importorskip("torch", reason='needs the extra: pip install ".[torch]"')
 
 
 @pytest.fixture

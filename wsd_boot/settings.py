@@ -21,6 +21,8 @@ class Settings:
     """Features come from this many tokens on each side. It is at least the window."""
     encoder: str | None = None
     revision: str | None = None
+    layers: tuple[int, ...] = (-2, -1)
+    """The encoder's layers whose states are summed, counted back from the last."""
     max_encoded: int = 2000
     """The encoder sees at most this many occurrences of a word."""
     keep_text: bool = True
@@ -31,4 +33,5 @@ class Settings:
             raise InputError(f"The window cannot be {self.window}. Give 1 to {MAX_WINDOW} tokens.")
         if not 10 <= self.max_encoded <= 50_000:
             raise InputError(f"max-encoded cannot be {self.max_encoded}. Give 10 to 50,000.")
+        object.__setattr__(self, "layers", tuple(self.layers))
         object.__setattr__(self, "width", max(self.width, self.window))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from wsd_boot import __version__
 from wsd_boot.corpus.documents import Document, batches, split
+from wsd_boot.encoding import vectors
 from wsd_boot.errors import InputError, did_you_mean
 from wsd_boot.model.model import Model
 from wsd_boot.occurrences import Finder
@@ -72,7 +73,12 @@ class Tagger:
     def fingerprint(self) -> str:
         """Changes whenever the results might. `Dataset.map` cannot work that out by itself."""
         options = [getattr(self, field.name) for field in fields(self)[1:]]
-        described = __version__, self.model and self.model.fingerprint, options
+        encoders = []
+        if self.model and self.model.settings.encoder and self.engine != "rules":
+            encoders.append(vectors.encoder_of(self.model.settings).fingerprint)
+        if self.uses_wordnet:
+            encoders.append(self._wordnet.fingerprint)
+        described = __version__, self.model and self.model.fingerprint, options, encoders
         return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
 
     @cached_property

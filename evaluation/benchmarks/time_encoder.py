@@ -12,13 +12,14 @@ from measuring import timed
 from transformers import AutoModel, AutoTokenizer
 
 import wsd_boot
-from wsd_boot import vectors
-from wsd_boot.encoder import ENGLISH, get_encoder
+from wsd_boot.encoding import vectors
+from wsd_boot.encoding.encoder import ENGLISH, get_encoder
 from wsd_boot.evaluation.predicting import located
 
 START_UP = """
 import time
-from wsd_boot.encoder import ENGLISH, get_encoder, Passage
+from wsd_boot.encoding.encoder import ENGLISH, get_encoder
+from wsd_boot.encoding.passages import Passage
 encoder = get_encoder(ENGLISH)
 encoder.encode([Passage("a", [(0, 1)])])
 start = time.perf_counter()

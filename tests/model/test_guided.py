@@ -1,13 +1,10 @@
 """The default learner, with its real encoder."""
 
-import socket
-
 import numpy as np
 import pytest
 
 import wsd_boot
-from wsd_boot import vectors
-from wsd_boot.encoder import ENGLISH, Encoder, Passage, get_encoder
+from wsd_boot.encoding.encoder import ENGLISH, Encoder
 from wsd_boot.training import sampling
 
 TEXTS = ["The company shut its plant in Ohio.", "Water the plants until they flower."]
@@ -38,59 +35,11 @@ def test_an_answer_does_not_depend_on_its_batch(guided):
         )
 
 
-def test_vectors_equal_a_plain_transformers_pass():
-    import torch
-    from transformers import AutoModel, AutoTokenizer
-
-    tokens = AutoTokenizer.from_pretrained(ENGLISH)("the river bank flooded", return_tensors="pt")
-    with torch.no_grad():
-        states = sum(
-            AutoModel.from_pretrained(ENGLISH)(**tokens, output_hidden_states=True).hidden_states[
-                -4:
-            ]
-        )
-    ours = get_encoder(ENGLISH).encode(
-        [Passage("a b c " * 9, [(0, 1)]), Passage("the river bank flooded", [(10, 14)])]
-    )
-    assert torch.cosine_similarity(states[0, 3], torch.from_numpy(ours[1]), dim=0) > 0.999
-
-
-def test_a_passage_beyond_the_encoders_limit():
-    text = "; " * 700 + "bank"
-    found = get_encoder(ENGLISH).encode(
-        [Passage(text, [(0, 1), (1400, 1404)]), Passage("bank", [(0, 4)])]
-    )
-    assert found[1] @ found[2] > found[0] @ found[2]
-
-
-def test_offline_with_everything_on_disk(guided, monkeypatch):
-    attempts = []
-    monkeypatch.setattr(
-        socket, "getaddrinfo", lambda *arguments, **options: attempts.append(arguments)
-    )
-    assert Encoder(ENGLISH).encode([Passage("bank", [(0, 4)])]).any()
-    assert not attempts
-
-
 def test_retraining_after_a_seed_edit_encodes_nothing(guided, monkeypatch):
     monkeypatch.setattr(Encoder, "encode", None)
     model = wsd_boot.train("sample:prose", {"arms": {"weapons": ["soviet"], "limbs": ["neck"]}})
     assert model.settings.revision == guided.settings.revision
     assert all(row.labelled > 40 for row in model.summary())
-
-
-def test_the_cache_keeps_to_its_limit_and_may_be_damaged(tmp_path, monkeypatch, caplog):
-    monkeypatch.setenv("WSD_BOOT_CACHE", str(tmp_path))
-    monkeypatch.setenv("WSD_BOOT_CACHE_MB", "1")
-    monkeypatch.setattr(
-        vectors, "encode", lambda encoder, some, layers: np.ones((len(some), 1536), np.float32)
-    )
-    contexts = [Passage(str(n), ((0, 1), (0, 1))) for n in range(3000)]
-    assert vectors.encode_cached(get_encoder(ENGLISH), contexts).shape == (3000, 1536)
-    assert (tmp_path / "vectors/cache.db").stat().st_size < 1.5 * 2**20
-    (tmp_path / "vectors/cache.db").write_bytes(b"junk" * 999)
-    assert vectors.encode_cached(get_encoder(ENGLISH), contexts).all()
-    assert "deleting it is safe" in caplog.text
 
 
 def test_the_sample_keeps_a_rare_senses_seeds():
@@ -99,10 +48,10 @@ def test_the_sample_keeps_a_rare_senses_seeds():
     assert len(sample) == 100 and (labels[sample] == 1).sum() == 3
 
 
-def test_a_local_encoder_and_no_kept_text(texts, seeds, tmp_path):
-    for part in get_encoder("sentence-transformers/all-MiniLM-L6-v2")._network:
-        part.save_pretrained(tmp_path)
-    model = wsd_boot.train(texts, seeds, encoder=str(tmp_path), keep_text=False, max_encoded=20)
+def test_a_local_encoder_and_no_kept_text(texts, seeds, encoder_folder):
+    model = wsd_boot.train(
+        texts, seeds, encoder=str(encoder_folder), keep_text=False, max_encoded=20
+    )
     assert model.tag("Water the plant.", engine="encoder")[0].evidence == [
         "like this sense's training contexts"
     ]
@@ -126,6 +75,15 @@ def test_a_sense_without_a_seed_that_fires(weapons):
         ["Both nations agreed to reduce their arms.", "She held the baby in her arms."]
     )
     assert [record.sense for record in records] == ["weapons", "limbs"]
+
+
+@pytest.mark.parametrize("code", ["eng", "en"])
+def test_any_code_for_english_means_english(code):
+    seeds = {"plant": {"living": ["grow"], "factory": ["worker"]}}
+    texts = ["The plants grew.", "Workers left the plant."]
+    model = wsd_boot.train(texts, seeds, language=code)
+    assert (model.settings.language, model.settings.encoder) == ("en", ENGLISH)
+    assert wsd_boot.check_seeds(texts, seeds, language=code)["words"]["plant"]["occurrences"] == 2
 
 
 def test_spanish():

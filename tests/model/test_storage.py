@@ -20,16 +20,33 @@ def test_a_round_trip_changes_nothing(request, name, texts, tmp_path):
 
 
 @pytest.mark.parametrize("engine", ["rules", "encoder"])
-def test_format_1_still_opens_whole(engine):
+def test_format_1_still_opens_whole(engine, texts, tmp_path):
     model = wsd_boot.load(FIXTURES / "model-1")
     records = model.tag(
         ["The plant grows in soil.", "Workers assemble cars at the plant."], engine=engine
     )
     assert [record.sense for record in records] == ["living", "factory"]
-    assert model.to_files() == {
-        path.name: path.read_bytes() for path in (FIXTURES / "model-1").iterdir()
-    }
+    model.save(tmp_path)
+    again = wsd_boot.load(tmp_path)
+    assert again.tag(texts, engine=engine) == model.tag(texts, engine=engine)
+    assert (again.settings, again.summary()) == (model.settings, model.summary())
     assert "assemble" in wsd_boot.report(model)
+
+
+@pytest.mark.parametrize("name", ["model-1-unknown-tokens", "model-1-unknown-tokens-no-text"])
+def test_format_1_that_was_trained_without_a_vocabulary(name):
+    with pytest.raises(ModelError, match=r"no vocabulary.*Train it again"):
+        wsd_boot.load(FIXTURES / name)
+
+
+def test_format_1_gives_the_answers_that_it_gave():
+    """The expected senses are those that release 0.1.0 gave, by torch, with the same model."""
+    expected = (FIXTURES / "model-1-bert.txt").read_text().split()
+    records = wsd_boot.load(FIXTURES / "model-1-bert").tag(
+        wsd_boot.open_corpus("sample:prose"), engine="encoder"
+    )
+    same = [record.sense == sense for record, sense in zip(records, expected, strict=True)]
+    assert sum(same) >= 0.99 * len(same) > 100
 
 
 @pytest.mark.parametrize("pattern", ["model.json", "words-*", "arrays-*"])
@@ -50,7 +67,7 @@ def test_a_damaged_model(model, tmp_path, pattern, damage):
 
 def test_a_newer_model(model, tmp_path):
     model.save(tmp_path)
-    (tmp_path / "model.json").write_text(json.dumps({"format_version": 2}))
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(ModelError, match=r"newer.*Upgrade"):
         wsd_boot.load(tmp_path)
 

@@ -9,8 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import SelfTrainingClassifier
 
-from wsd_boot import vectors
-from wsd_boot.encoder import get_encoder
+from wsd_boot.encoding import vectors
 from wsd_boot.errors import InputError
 from wsd_boot.evaluation.metrics import measure
 from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired
@@ -110,9 +109,7 @@ def self_training(trial: Trial, on: str = "features") -> Outcome:
         rows = [n for n, item in found.items() if item.word == examples.compiled.target.word]
         both, size = [*examples.occurrences, *(found[n] for n in rows)], len(examples.labels)
         if settings.encoder:
-            X = vectors.encode_cached(
-                get_encoder(settings.encoder, settings.revision), list(map(vectors.passage, both))
-            )
+            X = vectors.encode(both, settings)
             X = (X - X[:size].mean(axis=0)) * vectors.balance(X[:size])
         else:
             X = prepare(examples.compiled, [], [(item, 0) for item in both], settings).X
@@ -146,7 +143,7 @@ def supervised(
             )
         asked = [instances[n] for n in rows]
         answers = model_answers(
-            trial.memo[key], asked, engine if settings.encoder else "rules", vectors.encode_cached
+            trial.memo[key], asked, engine if settings.encoder else "rules", cached=True
         )
         for row, answer in zip(rows, answers, strict=True):
             predictions[row] = answer.sense if answer else predictions[row]

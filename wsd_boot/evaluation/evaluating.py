@@ -154,7 +154,7 @@ def evaluate(
     result["signature"] = signature(
         "spacy",
         "simplemma",
-        "transformers",
+        "onnxruntime",
         data=f"{gold.name}@{data_digest(instances)}",
         **_model_signature(model, engine),
         min_confidence=min_confidence or None,

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from wsd_boot import vectors
 from wsd_boot.contexts import contexts
 from wsd_boot.gold.instances import Instance
 from wsd_boot.language import get_language
-from wsd_boot.model.model import Encode, Model
+from wsd_boot.model.model import Model
 from wsd_boot.occurrences import Finder, Occurrence, occurrence
 from wsd_boot.records import Answer
 from wsd_boot.seeds.patterns import Compiled, Pattern
@@ -27,10 +26,10 @@ def model_answers(
     model: Model,
     instances: Sequence[Instance],
     engine: str = "cascade",
-    encode: Encode = vectors.encode,
+    cached: bool = False,
 ) -> list[Answer | None]:
     found = located(instances, model.finder)
-    answers = dict(zip(found, model.decide(list(found.values()), engine, encode), strict=True))
+    answers = dict(zip(found, model.decide(list(found.values()), engine, cached), strict=True))
     return [answers.get(number) for number in range(len(instances))]
 
 

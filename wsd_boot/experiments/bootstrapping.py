@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from wsd_boot import vectors
 from wsd_boot.errors import InputError, did_you_mean
 from wsd_boot.evaluation.predicting import model_answers
 from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
@@ -133,7 +132,7 @@ def fit(
 
 
 def model_outcome(trial: Trial, model: Model, engine: str) -> Outcome:
-    answers = model_answers(model, trial.test.instances, engine, vectors.encode_cached)
+    answers = model_answers(model, trial.test.instances, engine, cached=True)
     engines = Counter(answer.engine for answer in answers if answer)
     return Outcome(
         [answer.sense if answer else None for answer in answers],

@@ -19,6 +19,7 @@ from wsd_boot.locations import nltk_corpus
 from wsd_boot.seeds.files import read_seeds
 from wsd_boot.seeds.targets import Seeds, parse_seeds
 from wsd_boot.settings import Settings
+from wsd_boot.training.trainer import with_language
 
 
 class MissingData(InputError):
@@ -71,7 +72,7 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
     seeds, definitions = (
         _seeds(find(name, folders)) if name else None for name in (data.seeds, data.definitions)
     )
-    settings = Settings(language=data.language)
+    settings = with_language(Settings(language=data.language))
     if data.corpus:
         groups = (
             {w: [s.name for s in t.senses] for w, t in seeds.targets.items()}
@@ -79,7 +80,7 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
             else {"".join(data.words): data.words}
         )
         trial = Trial(
-            pseudowords(documents(find(data.corpus, folders)), groups, data.language),
+            pseudowords(documents(find(data.corpus, folders)), groups, settings.language),
             None,
             seeds,
             definitions,

@@ -113,7 +113,7 @@ def _run_on(experiment: Experiment, data: Data, folders: Sequence[Path]) -> dict
         "instances": len(trial.test),
         "systems": results,
         "signature": signature(
-            "spacy", "scikit-learn", "transformers",
+            "spacy", "scikit-learn", "onnxruntime",
             data=data_digest(trial.test.instances),
             seeds=digest((trial.seeds, trial.definitions)),
             settings=digest((trial.settings, experiment.systems)),

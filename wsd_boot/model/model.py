@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from wsd_boot import vectors
 from wsd_boot.contexts import Context, contexts
-from wsd_boot.encoder import Encoder, Passage, get_encoder
-from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.encoding import vectors
+from wsd_boot.encoding.encoder import Probe
+from wsd_boot.errors import EncoderError, InputError, did_you_mean
 from wsd_boot.features import describe, features
 from wsd_boot.language import get_language
 from wsd_boot.learners.prediction import best
@@ -29,7 +29,6 @@ ENGINES = ("cascade", "rules", "encoder")
 RULES_SURE = 0.97
 """The cascade asks the encoder when the rules' confidence is below this."""
 AT_ONCE = 2048
-Encode = Callable[[Encoder, Sequence[Passage]], vectors.Vectors]
 
 
 @dataclass(repr=False)
@@ -40,6 +39,8 @@ class Model:
     words: dict[str, WordModel]
     problems: list[str]
     """What training reported about the seeds."""
+    probe: Probe | None = None
+    """How the encoder behaved in training. Format 1 did not record that."""
 
     def __repr__(self) -> str:
         return f"<wsd_boot {self.settings.learner} model of {', '.join(self.words)}>"
@@ -58,7 +59,7 @@ class Model:
         storage.write_folder(Path(path), self.to_files(), force)
 
     def to_files(self) -> dict[str, bytes]:
-        return storage.pack(self.settings, self.words, self.problems)
+        return storage.pack(self.settings, self.words, self.problems, self.probe)
 
     @classmethod
     def from_files(cls, files: dict[str, bytes], name: str = "The model") -> Self:
@@ -94,7 +95,7 @@ class Model:
             )
 
     def decide(
-        self, found: Sequence[Occurrence], engine: str = "cascade", encode: Encode = vectors.encode
+        self, found: Sequence[Occurrence], engine: str = "cascade", cached: bool = False
     ) -> list[Answer | None]:
         """An answer for each occurrence; None where a pipeline finds another part of speech."""
         self.check_engine(engine)
@@ -108,14 +109,23 @@ class Model:
             return answers
         sure = RULES_SURE if engine == "cascade" else np.inf
         unsure = [row for row, answer in enumerate(answers) if answer and answer.confidence < sure]
-        encoder = get_encoder(self.settings.encoder, self.settings.revision)
         for first in range(0, len(unsure), AT_ONCE):
             some = [found[row] for row in unsure[first : first + AT_ONCE]]
-            encoded = encode(encoder, [vectors.passage(item) for item in some])
+            encoded = self.encode(some, cached)
             for word, rows in self._by_word(some):
                 for row, answer in zip(rows, _by_encoder(word, encoded[rows]), strict=True):
                     answers[unsure[first + row]] = answer
         return answers
+
+    def encode(self, found: Sequence[Occurrence], cached: bool = False) -> vectors.Vectors:
+        """Contextual vectors, from an encoder that still behaves as it did in training."""
+        encoder = vectors.encoder_of(self.settings)
+        if self.probe and not self.probe.matches(encoder.probe(self.settings.layers)):
+            raise EncoderError(
+                f"The encoder {encoder.name!r} no longer behaves as it did when the model was "
+                "trained. Restore its files, train again, or tag with --engine rules."
+            )
+        return vectors.encode(found, self.settings, cached)
 
     def _by_word(self, found: Sequence[Occurrence]) -> Iterator[tuple[WordModel, list[int]]]:
         groups = defaultdict(list)

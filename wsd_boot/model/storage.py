@@ -13,14 +13,16 @@ import numpy as np
 import orjson
 from safetensors import numpy as safetensors
 
+from wsd_boot.encoding.encoder import Probe
 from wsd_boot.errors import ModelError, OutputError
 from wsd_boot.files.atomic import writing_file, writing_new_folder
+from wsd_boot.model import format_1
 from wsd_boot.model.rules import Rules
 from wsd_boot.model.words import Head, Sample, WordModel
 from wsd_boot.seeds.patterns import Compiled
 from wsd_boot.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 DATA_FILE = re.compile(r"words-[0-9a-f]{16}\.json|arrays-[0-9a-f]{16}\.safetensors")
 PARTS: dict[str, Any] = {"rules": Rules, "head": Head, "sample": Sample}
@@ -35,7 +37,9 @@ def _checksum(manifest: dict[str, Any]) -> str:
     return _digest(orjson.dumps(rest, option=orjson.OPT_SORT_KEYS))
 
 
-def pack(settings: Settings, words: dict[str, WordModel], problems: list[str]) -> dict[str, bytes]:
+def pack(
+    settings: Settings, words: dict[str, WordModel], problems: list[str], probe: Probe | None
+) -> dict[str, bytes]:
     entries, arrays = [], {}
     for number, word in enumerate(words.values()):
         entry = {**word.compiled.to_json(), "training": word.training}
@@ -56,6 +60,7 @@ def pack(settings: Settings, words: dict[str, WordModel], problems: list[str]) -
         "settings": asdict(settings),
         "senses": {name: word.senses for name, word in words.items()},
         "problems": problems,
+        "probe": probe and list(probe),
         "files": list(files),
     }
     manifest["checksum"] = _checksum(manifest)
@@ -81,7 +86,9 @@ def _manifest(content: bytes, name: str) -> dict[str, Any]:
     return manifest
 
 
-def unpack(files: dict[str, bytes], name: str) -> tuple[Settings, dict[str, WordModel], list[str]]:
+def unpack(
+    files: dict[str, bytes], name: str
+) -> tuple[Settings, dict[str, WordModel], list[str], Probe | None]:
     manifest = _manifest(files[MANIFEST], name)
     for file in manifest["files"]:
         if file not in files or _digest(files[file]) not in file:
@@ -97,7 +104,15 @@ def unpack(files: dict[str, bytes], name: str) -> tuple[Settings, dict[str, Word
             )
         compiled = Compiled.from_json(entry)
         words[compiled.target.word] = WordModel(compiled, training=entry["training"], **parts)
-    return Settings(**manifest["settings"]), words, manifest["problems"]
+    if manifest["format_version"] == 1:
+        manifest["settings"]["layers"] = format_1.LAYERS
+        if any(map(format_1.trained_on_unknown_tokens, words.values())):
+            raise ModelError(
+                f"{name}: the model was trained while its encoder's tokenizer had no vocabulary, "
+                "so it never saw the words and its answers are wrong. Train it again."
+            )
+    probe = manifest.get("probe")
+    return Settings(**manifest["settings"]), words, manifest["problems"], probe and Probe(*probe)
 
 
 def _data_files(folder: Path) -> list[Path]:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wsd_boot import vectors
-from wsd_boot.encoder import Passage, get_encoder
+from wsd_boot.encoding import vectors
+from wsd_boot.encoding.encoder import get_encoder
+from wsd_boot.encoding.passages import Passage
 from wsd_boot.errors import EncoderError
 from wsd_boot.language import Language, fold, get_language
 from wsd_boot.learners.prediction import Floats, Labels, best, softmax
@@ -21,8 +22,8 @@ from wsd_boot.training.examples import Examples
 log = logging.getLogger(__name__)
 
 # BERT cannot tell whether a text matches a definition; these are trained to compare meanings.
-SENTENCE_ENCODERS = {"en": "sentence-transformers/all-mpnet-base-v2"}
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SENTENCE_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+SENTENCE_ENCODER_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 COMPARED = 600
 """At most this many of a word's occurrences are compared with the descriptions."""
 FEW_HITS = 3
@@ -61,8 +62,8 @@ def content_words(target: Target, language: Language) -> list[list[str]]:
 
 
 def _meanings(contexts: Sequence[Passage], language: str) -> vectors.Vectors:
-    encoder = get_encoder(SENTENCE_ENCODERS.get(language, MULTILINGUAL))
-    whole = np.hsplit(vectors.encode_cached(encoder, contexts, (-1,)), 2)[1]
+    encoder = get_encoder(SENTENCE_ENCODER if language == "en" else SENTENCE_ENCODER_MULTILINGUAL)
+    whole = np.hsplit(vectors.encode_passages(encoder, contexts, (-1,)), 2)[1]
     return whole / np.maximum(np.linalg.norm(whole, axis=1, keepdims=True), 1e-9)
 
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wsd_boot import vectors
-from wsd_boot.encoder import get_encoder
+from wsd_boot.encoding import vectors
 from wsd_boot.features import is_adjacent, seed_feature
 from wsd_boot.learners.base import Learner
 from wsd_boot.learners.geometry import principal_space, sparse_vectors
@@ -62,7 +61,7 @@ def make_task(examples: Examples, settings: Settings) -> Task:
     scale = None
     if settings.encoder:
         contexts = [vectors.passage(examples.occurrences[row]) for row in sample]
-        encoded = vectors.encode_cached(get_encoder(settings.encoder, settings.revision), contexts)
+        encoded = vectors.encode_passages(vectors.encoder_of(settings), contexts, settings.layers)
         labels[sample], weights[sample] = hints(examples, sample, contexts, settings)
         scale = vectors.balance(encoded)
         extras |= {"vectors": encoded * scale, "weights": weights[rows]}

@@ -9,7 +9,8 @@ from typing import Any
 from sklearn.base import clone
 
 from wsd_boot import progress
-from wsd_boot.encoder import ENGLISH, MULTILINGUAL, get_encoder
+from wsd_boot.encoding import vectors
+from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, get_encoder
 from wsd_boot.errors import InputError, SeedError
 from wsd_boot.execution.running import Compute, run
 from wsd_boot.gold.instances import Gold, Instance
@@ -28,11 +29,19 @@ from wsd_boot.training.fitting import make_task, word_model
 SCAN_BATCH = 2_000_000
 
 
+def with_language(settings: Settings) -> Settings:
+    """spaCy also takes codes such as "eng", but the lemmas and the encoder go by its own."""
+    nlp = (
+        get_pipeline(settings.pipeline)
+        if settings.pipeline
+        else get_language(settings.language).nlp
+    )
+    return replace(settings, language=nlp.lang)
+
+
 def resolve(settings: Settings) -> Settings:
     """Settle the language and the encoder, and fail now if either cannot be had."""
-    if settings.pipeline:
-        settings = replace(settings, language=get_pipeline(settings.pipeline).lang)
-    _ = get_language(settings.language).nlp
+    settings = with_language(settings)
     if settings.learner != "guided":
         if settings.encoder:
             raise InputError(f"The learner {settings.learner} uses no encoder. Leave it out.")
@@ -174,7 +183,9 @@ class Trainer:
                 advance(1)
         if not words:
             raise SeedError("\n".join(self.problems) or "The seeds name no target. Add one.")
-        return Model(self.settings, words, self.problems)
+        settings = self.settings
+        probe = vectors.encoder_of(settings).probe(settings.layers) if settings.encoder else None
+        return Model(settings, words, self.problems, probe)
 
 
 def learner_for(settings: Settings) -> Learner:

@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
-import torch
-from safetensors.torch import load_file
 
-from wsd_boot.encoder import get_encoder
+from wsd_boot.encoding.encoder import Encoder, get_encoder
 from wsd_boot.learners.prediction import Floats, softmax
 from wsd_boot.wordnet.inventory import DATA, PARTS, Sense, get_inventory, numbers, read_table
 from wsd_boot.wordnet.networks import KINDS, Networks, phrase_facts, spelling_class, word_facts
@@ -52,13 +50,17 @@ class Bundle(NamedTuple):
     """For each sense of the inventory: row, scale, bias, passed and taken."""
     about: dict[str, str]
 
+    @property
+    def encoder(self) -> Encoder:
+        """The one that the networks were trained on."""
+        return get_encoder(self.about["encoder"], self.about["revision"])
+
 
 @cache
 def get_bundle() -> Bundle:
-    networks, table = Networks(), read_table(DATA / "scores.arrow")
-    networks.load_state_dict(load_file(DATA / "networks.safetensors"))
+    table = read_table(DATA / "scores.arrow")
     return Bundle(
-        networks.eval().requires_grad_(False),
+        Networks(DATA / "networks.safetensors"),
         np.load(DATA / "vectors.npy", mmap_mode="r"),
         {name: numbers(table, name) for name in table.column_names},
         orjson.loads((DATA / "about.json").read_bytes()),
@@ -70,19 +72,16 @@ class Encoded:
 
     def __init__(self, parts: Sequence[Segment]) -> None:
         self.parts, self.bundle, self.inventory = parts, get_bundle(), get_inventory()
-        encoder = get_encoder(self.bundle.about["encoder"], self.bundle.about["revision"])
         self.vectors = self.bundle.networks.standardise(
-            encoder.encode([part.passage for part in parts])
+            self.bundle.encoder.encode([part.passage for part in parts])
         )
         self.rows = [0, *accumulate(len(part.words) for part in parts)]
 
-    def _classify(self, network: Any, rows: list[list[int]], facts: list[Any]) -> Floats:
+    def _classify(self, network: str, rows: list[list[int]], facts: list[Any]) -> Floats:
         if not rows:
             return np.zeros((0, len(KINDS)))
-        inputs = torch.cat(
-            [self.vectors[torch.tensor(rows)].flatten(1), torch.tensor(facts).float()], 1
-        )
-        return softmax(network(inputs).double().numpy())
+        inputs = np.hstack([self.vectors[rows].reshape(len(rows), -1), facts], dtype=np.float32)
+        return softmax(self.bundle.networks.perceptron(network, inputs).astype(float))
 
     def _meant(self, found: Sequence[Found]) -> list[float]:
         """The chance that each phrase is meant as one."""
@@ -93,7 +92,7 @@ class Encoded:
             start = last - 1 if split else first
             facts.append(phrase_facts(self.parts[part], start, last, sense, seen))
             rows.append([self.rows[part] + first, self.rows[part] + last])
-        return self._classify(self.bundle.networks.phrase, rows, facts)[:, 1].tolist()
+        return self._classify("phrase", rows, facts)[:, 1].tolist()
 
     def phrases(self) -> list[Found]:
         """The entries of several words that the context seems to mean, longest first."""
@@ -136,9 +135,7 @@ class Encoded:
             and any(inventory.candidates(form, pos) for pos in PARTS)
         ]
         facts = [word_facts(form, self.parts[n].cases[word], inventory) for n, word, form in places]
-        kinds = self._classify(
-            self.bundle.networks.kind, [[self.rows[n] + w] for n, w, _ in places], facts
-        )
+        kinds = self._classify("kind", [[self.rows[n] + w] for n, w, _ in places], facts)
         for (number, word, form), chances in zip(places, kinds.tolist(), strict=True):
             given, none, name = tags[number].get(word), chances[-1], chances[-2]
             if given == "none" or (given in (None, "name") and none + name > 0.5):
@@ -164,16 +161,12 @@ class Encoded:
         open_ = [f for f in found if len(f.candidates) > 1]
         queries: Iterator[Any] = iter(())
         if open_:
-            means = torch.stack(
-                [part.mean(0) for part in self.vectors.split(np.diff(self.rows).tolist())]
-            )
+            means = np.array([part.mean(0) for part in np.split(self.vectors, self.rows[1:-1])])
             targets = [
                 self.vectors[[self.rows[f.part] + word for word in f.places]].mean(0) for f in open_
             ]
-            queries = iter(
-                networks.query(torch.stack(targets), means[[f.part for f in open_]]).numpy()
-            )
-        spelling = networks.spelling_bias().numpy()
+            queries = iter(networks.query(np.array(targets), means[[f.part for f in open_]]))
+        spelling = networks.spelling_bias
         for f in found:
             if len(candidates := f.candidates) == 1:
                 yield np.ones(1)

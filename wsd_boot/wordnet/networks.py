@@ -2,50 +2,50 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
 
-import torch
-from torch import nn
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
 from wsd_boot.wordnet.inventory import PARTS, Inventory, Sense
 from wsd_boot.wordnet.segments import CASES, Segment
 
-WIDTH = 768
-SENSE_WIDTH = 256
+Array = NDArray[np.float32]
 KINDS = (*PARTS, "name", "none")
 WORD_FACTS = len(CASES) + len(PARTS) + 1
 PHRASE_FACTS = len(CASES) + len(PARTS) + 6
+SPELLING_SCALE = 5
+"""Multiplies the spelling biases, so that they learn as fast as the wide layers do."""
 
 
-def perceptron(inputs: int, hidden: int, outputs: int, dropout: float = 0.2) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, outputs)
-    )
+def _gelu(x: Array) -> Array:
+    """The usual approximation by tanh, which is within 0.001."""
+    return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
 
 
-class Networks(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.register_buffer("centre", torch.zeros(WIDTH))
-        self.register_buffer("spread", torch.ones(WIDTH))
-        self.kind = perceptron(WIDTH + WORD_FACTS, 256, len(KINDS))
-        self.phrase = perceptron(2 * WIDTH + PHRASE_FACTS, 64, 2)
-        self.project = nn.Linear(WIDTH, SENSE_WIDTH, bias=False)
-        self.topic = nn.Linear(WIDTH, SENSE_WIDTH, bias=False)
-        self.refine = perceptron(2 * WIDTH, 512, SENSE_WIDTH)
-        self.spelling = nn.Parameter(torch.zeros(len(CASES) * 4))
+class Networks:
+    """The weights that `build.networks` trained, under torch's names for them."""
 
-    def standardise(self, vectors: Any) -> Any:
-        return (torch.as_tensor(vectors).float() - self.centre) / self.spread
+    def __init__(self, path: Path) -> None:
+        self.weights = {name: array.astype(np.float32) for name, array in load_file(path).items()}
+        self.spelling_bias = SPELLING_SCALE * self.weights["spelling"]
 
-    def spelling_bias(self) -> Any:
-        return 5 * self.spelling  # So that it learns as fast as the wide layers do.
+    def standardise(self, vectors: Array) -> Array:
+        return (vectors - self.weights["centre"]) / self.weights["spread"]
 
-    def query(self, target: Any, context: Any) -> Any:
+    def _linear(self, name: str, inputs: Array) -> Array:
+        return inputs @ self.weights[f"{name}.weight"].T + self.weights.get(f"{name}.bias", 0)
+
+    def perceptron(self, name: str, inputs: Array) -> Array:
+        """The scores of the network called "kind", "phrase" or "refine"."""
+        return self._linear(f"{name}.3", _gelu(self._linear(f"{name}.0", inputs)))
+
+    def query(self, target: Array, context: Array) -> Array:
         """The unit vector whose product with a sense's vector scores that sense."""
-        both = torch.cat([target, context], dim=1)
-        query = self.project(target) + self.topic(context) + self.refine(both)
-        return nn.functional.normalize(query.float(), dim=1)
+        query = self._linear("project", target) + self._linear("topic", context)
+        query += self.perceptron("refine", np.hstack([target, context]))
+        return query / np.linalg.norm(query, axis=1, keepdims=True)
 
 
 def _one_hot(index: int, size: int) -> list[float]:

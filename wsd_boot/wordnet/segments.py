@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from wsd_boot.encoder import Passage
+from wsd_boot.encoding.passages import Passage
 from wsd_boot.occurrences import BREAK
 from wsd_boot.wordnet.inventory import PARTS, Inventory, normalise
 

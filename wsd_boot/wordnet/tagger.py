@@ -13,7 +13,7 @@ from wsd_boot.gold.instances import UNIVERSAL_POS, Instance
 from wsd_boot.language import get_pipeline
 from wsd_boot.learners.prediction import Floats
 from wsd_boot.records import Record
-from wsd_boot.wordnet.analysis import Encoded, Found
+from wsd_boot.wordnet.analysis import Encoded, Found, get_bundle
 from wsd_boot.wordnet.inventory import PARTS, Sense, form_of, get_inventory
 from wsd_boot.wordnet.segments import Segment, phrases, segments, split_verbs
 
@@ -50,6 +50,10 @@ class WordNetTagger:
     words: Sequence[str] = ()
     alternatives: int = 0
     pipeline: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return get_bundle().encoder.fingerprint
 
     def knows(self, word: str) -> bool:
         return any(get_inventory().candidates(form_of(word), pos) for pos in PARTS)

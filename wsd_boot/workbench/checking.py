@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from wsd_boot import vectors
 from wsd_boot.api import ModelSource, as_model
 from wsd_boot.corpus.sources import documents
 from wsd_boot.errors import InputError
@@ -16,7 +15,7 @@ from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import Seeds, star
 from wsd_boot.settings import Settings
 from wsd_boot.training.examples import Examples, near_misses, prepare
-from wsd_boot.training.trainer import scan
+from wsd_boot.training.trainer import scan, with_language
 
 JUDGED = 200
 """At most this many of a seed's hits are put to the model."""
@@ -60,9 +59,7 @@ def _seed_rows(
             rows = _spaced(rows, JUDGED)
             # The rules have learned the seed itself, so where there is an encoder it is the judge.
             engine = "encoder" if model.settings.encoder else "rules"
-            answers = model.decide(
-                [examples.occurrences[n] for n in rows], engine, vectors.encode_cached
-            )
+            answers = model.decide([examples.occurrences[n] for n in rows], engine, cached=True)
             against = rows[[bool(answer and answer.sense != sense) for answer in answers]]
             row["disagreement"] = len(against) / len(rows)
             row["contradicted"] = len(against) > max(CONTRADICTED * len(rows), 1)
@@ -110,7 +107,7 @@ def check_seeds(
     model = as_model(model)
     if not (seeds or model):
         raise InputError("There is nothing to check. Give --seeds FILE, --model FOLDER, or both.")
-    settings = model.settings if model else Settings(**options)
+    settings = model.settings if model else with_language(Settings(**options))
     declared = (
         read_seeds(seeds)
         if seeds

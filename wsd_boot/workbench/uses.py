@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 from sklearn.cluster import KMeans
 
-from wsd_boot import vectors
-from wsd_boot.encoder import get_encoder
+from wsd_boot.encoding import vectors
 from wsd_boot.learners.geometry import principal_space, sparse_vectors
 from wsd_boot.learners.prediction import Floats, Labels
 from wsd_boot.settings import Settings
@@ -34,8 +33,7 @@ def cloud(examples: Examples, settings: Settings) -> Cloud:
     rows = sampling.shuffled(examples.occurrences[: examples.from_corpus])[: settings.max_encoded]
     if not settings.encoder:
         return Cloud(rows, principal_space(sparse_vectors(examples.X[rows], 32)).points)
-    contexts = [vectors.passage(examples.occurrences[row]) for row in rows]
-    encoded = vectors.encode_cached(get_encoder(settings.encoder, settings.revision), contexts)
+    encoded = vectors.encode([examples.occurrences[row] for row in rows], settings)
     return Cloud(rows, principal_space(encoded * vectors.balance(encoded)).points)
 
 

@@ -10,13 +10,13 @@ import torch
 from nltk.corpus import wordnet
 from safetensors.torch import save
 
-from wsd_boot.encoder import ENGLISH, get_encoder
+from wsd_boot.encoding.encoder import ENGLISH, get_encoder
 from wsd_boot.errors import InputError
 from wsd_boot.gold.sources import members
 from wsd_boot.locations import nltk_corpus
 from wsd_boot.wordnet.build import material, profiles, senses, tables, words
+from wsd_boot.wordnet.build.networks import Networks
 from wsd_boot.wordnet.inventory import DATA, Inventory
-from wsd_boot.wordnet.networks import Networks
 
 RANK_PRIOR = 1.0
 """WordNet's order of senses comes from SemCor, so training on it would cheat. It is added after,

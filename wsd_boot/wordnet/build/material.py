@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wsd_boot.encoder import LAST_FOUR, Encoder, Passage
+from wsd_boot.encoding.encoder import LAST_FOUR, Encoder
+from wsd_boot.encoding.passages import Passage
 from wsd_boot.gold.all_words import Prose, key_pos, semcor_keys, semcor_prose
 from wsd_boot.locations import cache_folder
 from wsd_boot.wordnet.inventory import PARTS, Inventory, Sense, form_of
@@ -50,7 +51,7 @@ def encode_once(
     chunks = []
     for first in range(0, len(passages), CHUNK):
         some = passages[first : first + CHUNK]
-        name = hashlib.sha256(repr((encoder.revision, tuple(layers), some)).encode()).hexdigest()
+        name = hashlib.sha256(repr((encoder.fingerprint, tuple(layers), some)).encode()).hexdigest()
         path = folder / f"{name}.npy"
         if not path.exists():
             np.save(path.with_suffix(".new.npy"), encoder.encode(some, layers).astype(np.float16))

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from wsd_boot.encoder import Encoder, get_encoder
+from wsd_boot.encoding.encoder import Encoder, get_encoder
 from wsd_boot.wordnet.build.material import Annotated, encode_once, gloss
+from wsd_boot.wordnet.build.networks import Networks
 from wsd_boot.wordnet.inventory import Sense
-from wsd_boot.wordnet.networks import Networks
 
 GLOSS_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 FOLDS = 8

@@ -9,11 +9,12 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, dropout, normalize
 
-from wsd_boot.encoder import fastest_device
+from wsd_boot.encoding.torch_runtime import fastest_device
+from wsd_boot.wordnet.build.networks import SENSE_WIDTH, WIDTH, Networks, perceptron
 from wsd_boot.wordnet.build.profiles import Centroids, Profiles, Uses
 from wsd_boot.wordnet.build.words import descend
 from wsd_boot.wordnet.inventory import Inventory
-from wsd_boot.wordnet.networks import SENSE_WIDTH, WIDTH, Networks, perceptron, spelling_class
+from wsd_boot.wordnet.networks import spelling_class
 
 EPOCHS = 2
 BATCH = 256

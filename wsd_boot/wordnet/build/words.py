@@ -9,8 +9,9 @@ import torch
 from torch import nn
 
 from wsd_boot.wordnet.build.material import Annotated
+from wsd_boot.wordnet.build.networks import Networks
 from wsd_boot.wordnet.inventory import Inventory
-from wsd_boot.wordnet.networks import KINDS, Networks, phrase_facts, word_facts
+from wsd_boot.wordnet.networks import KINDS, phrase_facts, word_facts
 from wsd_boot.wordnet.segments import phrases
 
 MOST_SEEN = 255

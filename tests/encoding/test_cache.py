@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from wsd_boot.encoding import vectors
+from wsd_boot.encoding.cache import cached_bytes, cached_vectors
+from wsd_boot.encoding.encoder import Encoder
+from wsd_boot.encoding.passages import Passage
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("WSD_BOOT_CACHE", str(tmp_path / "cache"))
+
+
+def test_the_vectors_keep_to_their_limit_and_may_be_damaged(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("WSD_BOOT_CACHE_MB", "1")
+    inputs, database = {str(n): n for n in range(2000)}, tmp_path / "cache/vectors/cache.db"
+
+    def encode(numbers):
+        return np.outer(numbers, np.ones(1536)).astype(np.float16)
+
+    assert cached_vectors(inputs, encode)["7"][0] == 7
+    assert database.stat().st_size < 1.5 * 2**20
+    database.write_bytes(b"junk" * 999)
+    assert cached_vectors(inputs, encode)["7"][0] == 7
+    assert "deleting it is safe" in caplog.text
+
+
+def test_vectors_of_an_encoder_are_not_those_of_the_mended_one(encoder_folder):
+    contexts = [Passage("The Bank", [(4, 8), (0, 8)])]
+    path = encoder_folder / "tokenizer.json"
+    sound = path.read_text("utf-8")
+    path.write_text(sound.replace('"lowercase":true', '"lowercase":false'), "utf-8")
+    before = vectors.encode_passages(Encoder(str(encoder_folder)), contexts, (-1,))
+    path.write_text(sound, "utf-8")
+    mended = Encoder(str(encoder_folder))
+    after = vectors.encode_passages(mended, contexts, (-1,))
+    assert (after == vectors.encode_passages(mended, contexts, (-1,), cached=False)).all()
+    assert (after != before).any()
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-1], lambda b: b[:-1] + b"?", lambda b: b""])
+def test_a_damaged_conversion_is_made_again(tmp_path, damage):
+    assert cached_bytes("key", lambda: b"graph") == cached_bytes("key", None) == b"graph"
+    (path,) = (tmp_path / "cache/encoders").iterdir()
+    path.write_bytes(damage(path.read_bytes()))
+    assert cached_bytes("key", lambda: b"again") == cached_bytes("key", None) == b"again"
+
+
+def test_a_cache_that_cannot_be_written(tmp_path):
+    (tmp_path / "cache").write_text("a file")
+    assert cached_bytes("key", lambda: b"graph") == b"graph"

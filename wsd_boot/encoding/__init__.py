@@ -1,0 +1,1 @@
+"""Contextual vectors: an encoder's files, its two runtimes, and the caches."""

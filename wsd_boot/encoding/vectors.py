@@ -1,0 +1,71 @@
+"""An occurrence's contextual vector: the target's, joined to the mean of its window."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wsd_boot.encoding.cache import cached_vectors
+from wsd_boot.encoding.encoder import Encoder, get_encoder
+from wsd_boot.encoding.passages import Passage
+from wsd_boot.language import plain
+from wsd_boot.occurrences import Occurrence
+from wsd_boot.settings import Settings
+
+Vectors = NDArray[np.float32]
+WORDS = 24
+CHARACTERS = 240
+"""On each side. The second limit is for scripts without spaces."""
+WINDOW_WEIGHT = 0.5
+FLOAT16_MAX = 6e4
+
+
+def passage(found: Occurrence) -> Passage:
+    """The context, with spans for the target and for the whole."""
+    left = " ".join(plain(found.left).split()[-WORDS:])[-CHARACTERS:]
+    right = " ".join(plain(found.right).split()[:WORDS])[:CHARACTERS]
+    left += " " * (bool(left) and found.left[-1].isspace())
+    right = " " * (bool(right) and found.right[0].isspace()) + right
+    target = " ".join(plain(found.text).split())
+    text = left + target + right
+    return Passage(text, ((len(left), len(left) + len(target)), (0, len(text))))
+
+
+def passage_key(context: Passage) -> str:
+    return hashlib.blake2b(f"{context.spans[0]}{context.text}".encode(), digest_size=16).hexdigest()
+
+
+def encode_passages(
+    encoder: Encoder, contexts: Sequence[Passage], layers: tuple[int, ...], cached: bool = True
+) -> Vectors:
+    """A row for each passage, with its spans side by side, at the precision that the cache keeps."""
+
+    def encode(some: Sequence[Passage]) -> NDArray[np.float16]:
+        joined = encoder.encode(some, layers).reshape(len(some), -1)
+        return joined.clip(-FLOAT16_MAX, FLOAT16_MAX).astype(np.float16)
+
+    if not cached:
+        return encode(contexts).astype(np.float32)
+    keys = [f"{encoder.fingerprint}{layers}{passage_key(context)}" for context in contexts]
+    found = cached_vectors(dict(zip(keys, contexts, strict=True)), encode)
+    return np.array([found[key] for key in keys], np.float32)
+
+
+def encoder_of(settings: Settings) -> Encoder:
+    assert settings.encoder
+    return get_encoder(settings.encoder, settings.revision)
+
+
+def encode(found: Sequence[Occurrence], settings: Settings, cached: bool = True) -> Vectors:
+    """A row for each occurrence, from the settings' encoder."""
+    return encode_passages(encoder_of(settings), list(map(passage, found)), settings.layers, cached)
+
+
+def balance(vectors: Vectors) -> Vectors:
+    """Column factors that give the target's half a spread of 1, and the window's half less."""
+    halves = (vectors - vectors.mean(axis=0)).reshape(len(vectors), 2, -1)
+    spread = np.linalg.norm(halves, axis=2).mean(axis=0)
+    # A half that never varies must not be magnified, since new text will vary it.
+    spread = np.maximum(spread, max(spread.max() / 20, 1e-6))
+    return np.repeat(np.array([1, WINDOW_WEIGHT], np.float32) / spread, halves.shape[2])
