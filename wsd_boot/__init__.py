@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from wsd_boot.api import load, stream, tag, tag_dataset, train
+    from wsd_boot.api import Model, load, stream, tag, tag_dataset, train
     from wsd_boot.corpus.sources import open_corpus
     from wsd_boot.errors import WsdError
     from wsd_boot.evaluation.evaluating import evaluate
+    from wsd_boot.evaluation.experiments.running import reproduce
     from wsd_boot.evaluation.scoring import score
-    from wsd_boot.experiments.running import reproduce
     from wsd_boot.gold.reader import read_gold
-    from wsd_boot.model.model import Model
-    from wsd_boot.tagging import Tagger
+    from wsd_boot.tagging.tagger import Tagger
     from wsd_boot.wordnet.lesk import lesk
     from wsd_boot.workbench.checking import check_seeds
     from wsd_boot.workbench.report import report
@@ -22,18 +21,17 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that `import wsd_boot` costs nothing.
 _HOMES = {
-    **dict.fromkeys(["train", "load", "tag", "stream", "tag_dataset"], "api"),
+    **dict.fromkeys(["Model", "train", "load", "tag", "stream", "tag_dataset"], "api"),
     "open_corpus": "corpus.sources",
     "read_gold": "gold.reader",
     "evaluate": "evaluation.evaluating",
     "score": "evaluation.scoring",
-    "reproduce": "experiments.running",
+    "reproduce": "evaluation.experiments.running",
     "suggest_seeds": "workbench.suggesting",
     "check_seeds": "workbench.checking",
     "report": "workbench.report",
     "lesk": "wordnet.lesk",
-    "Model": "model.model",
-    "Tagger": "tagging",
+    "Tagger": "tagging.tagger",
     "WsdError": "errors",
 }
 __all__ = [

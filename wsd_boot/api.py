@@ -1,22 +1,29 @@
 """Train, load and tag from Python."""
 
-import hashlib
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from wsd_boot.corpus.formats import Reading
 from wsd_boot.corpus.sources import documents
-from wsd_boot.errors import InputError, did_you_mean
-from wsd_boot.execution.running import Compute, run
-from wsd_boot.gold.instances import Gold
-from wsd_boot.model.model import Model
-from wsd_boot.output.formats import arrow_schema
-from wsd_boot.output.highlight import TaggedText
+from wsd_boot.errors import InputError, checks_keywords
+from wsd_boot.execution.running import run
+from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.records import Record
-from wsd_boot.settings import Settings
-from wsd_boot.tagging import Tagger
+from wsd_boot.settings import (
+    Combine,
+    Compute,
+    Discourse,
+    Engine,
+    InputFormat,
+    LearnerSettings,
+    Reading,
+    Settings,
+)  # fmt: skip
+from wsd_boot.tagging.datasets import with_senses
+from wsd_boot.tagging.highlight import TaggedText
+from wsd_boot.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -26,126 +33,228 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-ModelSource = Model | str | os.PathLike[str] | None
+
+class Model(TrainedModel):
+    """The senses of some words, as `train` learned them. It cannot be changed.
+
+    Attributes:
+        settings: What it was trained with.
+        problems: What training reported about the seeds.
+    """
+
+    @checks_keywords
+    def tag(
+        self, text: Any, *,
+        engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+        wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+        encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+        input_format: InputFormat | None = None, split: str | None = None,
+        workers: int = 1, ray: str | None = None,
+    ) -> list[Record]:  # fmt: skip
+        """Tag a text or a corpus with this model. `wsd_boot.tag` describes the arguments.
+
+        Example:
+            >>> model = train("sample:prose", "sample:prose", learner="cautious")
+            >>> model.tag("They built a power plant.")[0].sense
+            'factory'
+        """
+        return tag(
+            text, self, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+            alternatives=alternatives, pipeline=pipeline, encoding=encoding, text_column=text_column,
+            id_column=id_column, input_format=input_format, split=split, workers=workers, ray=ray,
+        )  # fmt: skip
 
 
-def _take(options: dict[str, Any], kind: Any) -> dict[str, Any]:
-    """Remove and return the options that are fields of a dataclass."""
-    return {name: options.pop(name) for name in options.keys() & kind.__dataclass_fields__}
-
-
+@checks_keywords
 def train(
-    texts: Any = (),
-    seeds: "SeedSource | None" = None,
-    *,
-    learner: "str | Learner" = "guided",
-    labelled: Any = (),
-    per_sense: int | None = None,
-    **options: Any,
-) -> Model:
+    texts: Any = (), seeds: "SeedSource | None" = None, *,
+    learner: "str | Learner" = "guided", labelled: Any = (), per_sense: int | None = None,
+    language: str = "en", pipeline: str | None = None, window: int = 10, width: int = 24,
+    encoder: str | os.PathLike[str] | None = None, revision: str | None = None,
+    max_encoded: int = 2000, keep_text: bool = True,
+    epsilon: float | None = None, zeta: float | None = None, eta: float | None = None,
+    combine: Combine | None = None, max_rounds: int | None = None,
+    discourse: Discourse | None = None, retrain: bool | None = None,
+    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    input_format: InputFormat | None = None, split: str | None = None,
+    workers: int = 1, ray: str | None = None,
+) -> Model:  # fmt: skip
     """Learn senses from raw text and seeds.
 
-    `texts` is a path, a `datasets.Dataset`, or an iterable of strings or of `Path`s. `seeds` is a
-    file, or a mapping like `{"plant": {"living": ["life"], "factory": ["manufacturing"]}}`.
-    `labelled` is gold data (or a list of it) whose labels are used, at most `per_sense` of each.
-    The options are the fields of `Settings`, `Reading` and `Compute`, and the learner's settings.
+    Args:
+        texts: A path, a `datasets.Dataset`, a DataFrame, or an iterable of strings or of `Path`s.
+        seeds: A seed file, or a mapping like `{"plant": {"living": ["life"], "factory": ["steel"]}}`.
+        learner: A name in `wsd_boot.learners.LEARNERS`, or an unfitted learner.
+        labelled: Gold data whose labels are used, or a list of such.
+        per_sense: Use only this many of each sense's labels, and the rest as raw text.
+        language: Any language that spaCy tokenises.
+        pipeline: A trained spaCy pipeline, for lemmas, parts of speech and dependencies.
+        window: A seed fires within this many tokens of the target.
+        width: Features come from this many tokens on each side.
+        encoder: A Hugging Face encoder or its folder. None is BERT-base, English or multilingual.
+        revision: The encoder's commit on the hub.
+        max_encoded: The encoder sees at most this many occurrences of a word.
+        keep_text: Whether the model keeps lines of the corpus, for evidence and for the report.
+        epsilon, zeta, eta, combine, max_rounds, discourse, retrain: The learner's settings, as
+            `wsd_boot.learners.base.Learner` describes them. None leaves the learner's own.
+        encoding, text_column, id_column, input_format, split: As for `open_corpus`.
+        workers: How many processes scan the corpus.
+        ray: "local" or a cluster's address, to scan on Ray.
+
+    Returns:
+        The model. A mistake in one target's seeds is in its `problems`, and is logged.
+
+    Example:
+        >>> seeds = {"arms": {"weapons": ["nuclear"], "limbs": ["neck"]}}
+        >>> train("sample:prose", seeds, learner="cautious")
+        <wsd_boot cautious model of arms>
     """
-    from wsd_boot.gold.reader import read_gold
+    from wsd_boot.gold.reader import as_gold
     from wsd_boot.seeds.files import read_seeds
-    from wsd_boot.training.trainer import Trainer, learner_for, resolve
+    from wsd_boot.training.gathering import Gatherer
+    from wsd_boot.training.setup import settled
+    from wsd_boot.training.trainer import fit_model
 
     if per_sense is not None and (per_sense < 1 or not labelled):
         raise InputError("per-sense must be 1 or more, and goes with labelled data.")
-    reading, compute = Reading(**_take(options, Reading)), Compute(**_take(options, Compute))
-    name = learner if isinstance(learner, str) else type(learner).__name__.lower()
-    chosen = _take(options, Settings)
-    settings = Settings(learner=name, **{"options": options, **chosen})
-    estimator = learner_for(settings) if isinstance(learner, str) else learner.set_params(**options)
-    declared = read_seeds({} if seeds is None else seeds, reading.encoding)
-    golds = [
-        gold
-        if isinstance(gold, Gold)
-        else read_gold(gold, split="train", encoding=reading.encoding)
-        for gold in (labelled if isinstance(labelled, list | tuple) else [labelled])
-    ]
-    trainer = Trainer(resolve(settings))
-    model = trainer.fit(
-        trainer.examples(documents(texts, reading), declared, golds, per_sense, compute), estimator
-    )
+    options = LearnerSettings.given(
+        epsilon=epsilon, zeta=zeta, eta=eta, combine=combine, max_rounds=max_rounds,
+        discourse=discourse, retrain=retrain,
+    )  # fmt: skip
+    name, given = (learner, None) if isinstance(learner, str) else ("", learner)
+    settings = Settings.given(
+        learner=name, options=options,
+        language=language, pipeline=pipeline, window=window, width=width, encoder=encoder,
+        revision=revision, max_encoded=max_encoded, keep_text=keep_text,
+    )  # fmt: skip
+    corpus = documents(texts, _reading(encoding, text_column, id_column, input_format, split))
+    compute = Compute(workers=workers, ray=ray)
+    declared = read_seeds({} if seeds is None else seeds, encoding)
+    sources = labelled if isinstance(labelled, list | tuple) else [labelled]
+    golds = [as_gold(source, split="train", encoding=encoding) for source in sources]
+    gatherer = Gatherer(settled(settings, given))
+    prepared = gatherer.examples(corpus, declared, golds, per_sense, compute)
+    model = Model(*fit_model(prepared, gatherer.settings, gatherer.problems, given).contents)
     for problem in model.problems:
         log.warning("%s", problem)
     return model
 
 
+def _reading(*values: str | None) -> Reading:
+    return Reading.given(**dict(zip(Reading.model_fields, values, strict=True)))
+
+
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a folder that `Model.save` or `wsd-boot train` wrote."""
+    """Open a saved model.
+
+    Args:
+        path: The folder that `Model.save` or `wsd-boot train` wrote, in this release or an earlier.
+
+    Returns:
+        The model. Its encoder is loaded, and checked, when it is first needed.
+
+    Example:
+        >>> train("sample:prose", "sample:prose", learner="cautious").save("model")
+        >>> load("model")
+        <wsd_boot cautious model of plant, bank, arms>
+    """
     return Model.load(path)
 
 
-def as_model(model: ModelSource) -> Model | None:
-    return model if model is None or isinstance(model, Model) else load(model)
+@checks_keywords
+def stream(
+    corpus: Any, model: ModelSource = None, *,
+    engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    input_format: InputFormat | None = None, split: str | None = None,
+    workers: int = 1, ray: str | None = None,
+) -> Iterator[Record]:  # fmt: skip
+    """Tag a corpus of any size, in flat memory.
 
+    Args:
+        corpus: Anything that `train` reads. A lone string is a path.
+        model, engine, min_confidence, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        encoding, text_column, id_column, input_format, split: As for `open_corpus`.
+        workers: How many processes to work in.
+        ray: "local" or a cluster's address, to work on Ray.
 
-def _tagger(model: ModelSource, options: dict[str, Any]) -> Tagger:
-    known = Tagger.__dataclass_fields__
-    for name in options.keys() - known:
-        raise InputError(f"Unknown option {name!r}. {did_you_mean(name, known)}")
-    return Tagger(as_model(model), **options)
+    Returns:
+        The records one by one, in the corpus's order.
 
-
-def stream(corpus: Any, model: ModelSource = None, **options: Any) -> Iterator[Record]:
-    """The records of anything that `train` reads, in order and in flat memory.
-
-    The options are the fields of `Tagger`, `Reading` and `Compute`.
+    Example:
+        >>> next(stream(["The geese flew south."])).synset
+        'goose.n.01'
     """
-    source = documents(corpus, Reading(**_take(options, Reading)))
-    compute = Compute(**_take(options, Compute))
-    tagger = _tagger(model, options)
-    return (
-        r
-        for some in run(tagger.records, source, tagger.batch_size, compute, "Tagging")
-        for r in some
-    )
+    source = documents(corpus, _reading(encoding, text_column, id_column, input_format, split))
+    tagger = Tagger(
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        alternatives=alternatives, pipeline=pipeline,
+    )  # fmt: skip
+    compute = Compute(workers=workers, ray=ray)
+    return chain.from_iterable(run(tagger.records, source, tagger.batch_size, compute, "Tagging"))
 
 
-def tag(text: Any, model: ModelSource = None, **options: Any) -> list[Record]:
-    """`stream` as a list, where a string is the text itself. With no model, WordNet's senses."""
-    if not isinstance(text, str):
-        return list(stream(text, model, **options))
-    model = as_model(model)
-    return TaggedText(stream([text], model, **options), text, model)
+@checks_keywords
+def tag(
+    text: Any, model: ModelSource = None, *,
+    engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    input_format: InputFormat | None = None, split: str | None = None,
+    workers: int = 1, ray: str | None = None,
+) -> list[Record]:  # fmt: skip
+    """Give each target in a text its sense.
+
+    Args:
+        text: A string is the text itself. Anything else is a corpus, as `train` reads.
+        model: A `Model` or its folder. With None, every content word gets a WordNet sense.
+        engine, min_confidence, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        encoding, text_column, id_column, input_format, split: As for `open_corpus`.
+        workers, ray: As for `stream`.
+
+    Returns:
+        A record for each occurrence, in order. A notebook shows one text's as highlights.
+
+    Example:
+        >>> [record.synset for record in tag("She sat on the river bank.", words=["sit"])]
+        ['sit.v.01']
+    """
+    opened = TrainedModel.open(model)
+    records = stream(
+        [text] if isinstance(text, str) else text, opened, engine=engine, words=words,
+        min_confidence=min_confidence, wordnet=wordnet, alternatives=alternatives, pipeline=pipeline,
+        encoding=encoding, text_column=text_column, id_column=id_column, input_format=input_format,
+        split=split, workers=workers, ray=ray,
+    )  # fmt: skip
+    return TaggedText(records, text, opened) if isinstance(text, str) else list(records)
 
 
+@checks_keywords
 def tag_dataset(
-    dataset: "Dataset",
-    model: ModelSource = None,
-    *,
-    text_column: str = "text",
-    num_proc: int | None = None,
-    **options: Any,
-) -> "Dataset":
-    """The data set with a column `senses` that holds each row's records, through `Dataset.map`."""
-    from datasets import Features
+    dataset: "Dataset", model: ModelSource = None, *,
+    text_column: str = "text", num_proc: int | None = None,
+    engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+) -> "Dataset":  # fmt: skip
+    """Tag each row of a Hugging Face data set.
 
-    if text_column not in dataset.column_names:
-        raise InputError(
-            f"No column {text_column!r}. {did_you_mean(text_column, dataset.column_names)}"
-        )
-    tagger = _tagger(model, options)
-    record = dict(Features.from_arrow_schema(arrow_schema(tagger).remove(0)))
-    name = f"{dataset._fingerprint}{text_column}{tagger.fingerprint}"
-    return dataset.map(
-        _senses_column,
-        fn_kwargs={"tagger": tagger, "names": list(record)},
-        input_columns=text_column,
-        batched=True,
-        num_proc=num_proc,
-        features=Features({**dataset.features, "senses": [record]}),
-        new_fingerprint=hashlib.sha256(name.encode()).hexdigest()[:16],
-    )
+    Args:
+        dataset: The rows.
+        text_column: The column that holds the text.
+        num_proc: How many processes `Dataset.map` works in.
+        model, engine, min_confidence, words, wordnet, alternatives, pipeline: As for `Tagger`.
 
+    Returns:
+        The data set, with a column `senses` that holds each row's records.
 
-def _senses_column(texts: list[str], tagger: Tagger, names: list[str]) -> dict[str, Any]:
-    return {
-        "senses": [[{name: r.get(name) for name in names} for r in some] for some in tagger(texts)]
-    }
+    Example:
+        >>> from datasets import Dataset
+        >>> tag_dataset(Dataset.from_dict({"text": ["Geese fly."]}))[0]["senses"][0]["synset"]
+        'goose.n.01'
+    """
+    tagger = Tagger(
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        alternatives=alternatives, pipeline=pipeline,
+    )  # fmt: skip
+    return with_senses(dataset, tagger, text_column, num_proc)

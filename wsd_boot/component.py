@@ -10,6 +10,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
+from wsd_boot.settings import Tagging
+
 EXTENSIONS = ("confidence", "evidence", "definition")
 
 
@@ -35,12 +37,9 @@ def make_component(
     words: list[str],
     spans_key: str,
 ) -> "SenseTagger":
-    options = {
-        "engine": engine,
-        "min_confidence": min_confidence,
-        "wordnet": wordnet,
-        "words": words,
-    }
+    options = Tagging.given(
+        engine=engine, min_confidence=min_confidence, wordnet=wordnet, words=words
+    )
     return SenseTagger(model, options, spans_key)
 
 
@@ -56,7 +55,7 @@ class SenseTagger:
     The model is opened on first use, since a saved pipeline brings its own copy.
     """
 
-    def __init__(self, model: str | Path | None, options: dict[str, Any], spans_key: str) -> None:
+    def __init__(self, model: str | Path | None, options: Tagging, spans_key: str) -> None:
         self.source = model and Path(model).absolute()
         self.options, self.spans_key = options, spans_key
         _register_extensions()
@@ -64,15 +63,15 @@ class SenseTagger:
     @cached_property
     def _opened(self) -> Any:
         """Not called `model`: spaCy reads that attribute of every component as it is added."""
-        from wsd_boot.api import as_model
+        from wsd_boot.model.model import TrainedModel
 
-        return as_model(self.source or None)
+        return TrainedModel.open(self.source or None)
 
     @cached_property
     def tagger(self) -> Any:
-        from wsd_boot.tagging import Tagger
+        from wsd_boot.tagging.tagger import Tagger
 
-        return Tagger(self._opened, **self.options)
+        return Tagger(self._opened, **dict(self.options))
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -92,19 +91,19 @@ class SenseTagger:
         return srsly.msgpack_dumps(self._opened.to_files() if self._opened else {})
 
     def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        from wsd_boot.model.model import Model
+        from wsd_boot.model.model import TrainedModel
 
         files = srsly.msgpack_loads(content)
-        return self._use(Model.from_files(files) if files else None)
+        return self._use(TrainedModel.from_files(files) if files else None)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         if self._opened:
             self._opened.save(path, force=True)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        from wsd_boot.model.model import Model
+        from wsd_boot.model.model import TrainedModel
 
-        return self._use(Model.load(path) if self.source else None)
+        return self._use(TrainedModel.load(path) if self.source else None)
 
     def _use(self, model: Any) -> Self:
         self._opened = model

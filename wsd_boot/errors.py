@@ -1,7 +1,13 @@
 """Mistakes that a user can mend. Each message names the file, the place and the remedy."""
 
 import difflib
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class WsdError(Exception):
@@ -10,6 +16,10 @@ class WsdError(Exception):
 
 class InputError(WsdError, ValueError):
     """A corpus, gold file, matrix or setting cannot be used as given."""
+
+
+class UnknownOption(InputError, TypeError):
+    """A keyword or a key is misspelt, or does not belong here."""
 
 
 class SeedError(InputError):
@@ -38,3 +48,20 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     if close := difflib.get_close_matches(name, names, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+def unknown_option(name: str, choices: Iterable[str]) -> UnknownOption:
+    return UnknownOption(f"Unknown option {name!r}. {did_you_mean(name, choices)}")
+
+
+def checks_keywords(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a public function suggest the keyword that a misspelt one was meant to be."""
+    known = inspect.signature(function).parameters
+
+    @wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> R:
+        for name in keywords.keys() - known.keys():
+            raise unknown_option(name, known)
+        return function(*arguments, **keywords)
+
+    return checked

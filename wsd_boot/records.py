@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from wsd_boot.occurrences import Occurrence
+from wsd_boot.text.occurrences import Occurrence
 
 
 class Record(dict[str, Any]):
@@ -28,13 +28,13 @@ class Answer(NamedTuple):
     engine: str = "rules"
 
 
-def record(found: Occurrence, answer: Answer) -> Record:
+def record(occurrence: Occurrence, answer: Answer) -> Record:
     return Record(
-        doc=found.doc,
-        start=found.start,
-        end=found.end,
-        text=found.text,
-        word=found.word,
+        doc=occurrence.doc,
+        start=occurrence.start,
+        end=occurrence.end,
+        text=occurrence.text,
+        word=occurrence.word,
         sense=answer.sense,
         confidence=answer.confidence,
         evidence=answer.evidence,

@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 
 import wsd_boot
 from wsd_boot.corpus.sources import documents
-from wsd_boot.execution.running import Compute
-from wsd_boot.language import get_language
-from wsd_boot.output.destinations import to_stream
-from wsd_boot.output.formats import Rendering
+from wsd_boot.settings import Compute
+from wsd_boot.tagging.destinations import to_stream
+from wsd_boot.tagging.formats import Rendering
+from wsd_boot.text.language import get_language
 
 
 def ours(model, texts):

@@ -8,9 +8,9 @@ from sklearn import metrics
 
 import wsd_boot
 from wsd_boot.errors import InputError
+from wsd_boot.evaluation.experiments.declarations import bundled_experiments
+from wsd_boot.evaluation.experiments.running import METHODS
 from wsd_boot.evaluation.metrics import interval, is_right, measure, paired_test
-from wsd_boot.experiments.declarations import bundled_experiments
-from wsd_boot.experiments.running import METHODS
 from wsd_boot.gold.instances import Instance
 
 

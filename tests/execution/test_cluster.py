@@ -15,7 +15,8 @@ import pytest
 import wsd_boot
 from wsd_boot.errors import InputError, WorkerError
 from wsd_boot.execution.cluster import loopback_only
-from wsd_boot.execution.running import Compute, run
+from wsd_boot.execution.running import run
+from wsd_boot.settings import Compute
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 

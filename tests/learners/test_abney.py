@@ -30,6 +30,21 @@ def problem(seed, rows=30, columns=14):
 problems = st.integers(0, 10**6).map(problem)
 
 
+def even_columns(X):
+    return np.arange(X.shape[1]) % 2 == 0
+
+
+def rounds(learner, case):
+    """The labels, θ, and H and K, after each round of a fit."""
+    seen = []
+
+    def record(labels):
+        seen.append((labels.copy(), learner.theta_.copy(), learner.history_[-1][:2]))
+
+    learner.fit(*case, adjacent=even_columns(case[0]), on_round=record)
+    return seen
+
+
 def argmax(values):
     return next(j for j, value in enumerate(values) if value >= max(values) - 1e-12)
 
@@ -136,11 +151,11 @@ class Naive:
 @given(problems)
 def test_y1_equals_the_naive_loop_in_every_round(name, case):
     learner, naive = make_learner(name), Naive(*case)
-    for labels in learner.fit_rounds(*case):
+    for labels, theta, objectives in rounds(learner, case):
         naive.y1_round(name)
         assert list(labels) == naive.labels
-        assert np.allclose(learner.theta_, naive.theta)
-        assert np.allclose(learner.history_[-1][:2], naive.objectives())
+        assert np.allclose(theta, naive.theta)
+        assert np.allclose(objectives, naive.objectives())
     assert np.allclose(learner.predict_proba(case[0]), [naive.pi(x) for x in range(30)])
 
 
@@ -149,11 +164,11 @@ def test_y1_equals_the_naive_loop_in_every_round(name, case):
 def test_decision_lists_equal_the_naive_loop_in_every_round(name, seed):
     case = problem(seed, columns=50)
     learner, naive = make_learner(name, eta=0.8, max_rounds=6), Naive(*case)
-    for number, labels in enumerate(learner.fit_rounds(*case), 1):
+    for number, (labels, theta, _) in enumerate(rounds(learner, case), 1):
         for view in (0, 1) if name == "cotrain" else (None,):
             naive.list_round(name, number, view)
         assert list(labels) == naive.labels
-        assert np.allclose(learner.theta_, naive.theta)
+        assert np.allclose(theta, naive.theta)
 
 
 @pytest.mark.parametrize("combine", ["sum", "product"])
@@ -162,10 +177,10 @@ def test_decision_lists_equal_the_naive_loop_in_every_round(name, seed):
 def test_ys_equals_the_naive_loop_in_every_step(name, combine, case):
     learner, naive = make_learner(name, combine=combine), Naive(*case, combine)
     unused = list(naive.features)
-    for labels in learner.fit_rounds(*case):
+    for labels, _, objectives in rounds(learner, case):
         assert naive.ys_step(name, unused)
         assert list(labels) == naive.labels
-        assert np.allclose(learner.history_[-1][:2], naive.objectives())
+        assert np.allclose(objectives, naive.objectives())
     assert not naive.ys_step(name, unused)
     assert np.allclose(learner.theta_, naive.theta)
 
@@ -189,7 +204,7 @@ def test_an_example_worked_by_hand():
 def test_theta_is_a_distribution_seeds_hold_and_runs_end(name, case, combine, discourse):
     X, y = case
     learner = make_learner(name, combine=combine, discourse=discourse, max_rounds=2000)
-    learner.fit(X, y, documents=np.arange(30) // 4)
+    learner.fit(X, y, documents=np.arange(30) // 4, adjacent=even_columns(X))
     assert np.allclose(learner.theta_.sum(axis=1), 1)
     assert np.allclose(learner.predict_proba(X).sum(axis=1), 1)
     assert (learner.transduction_[y >= 0] == y[y >= 0]).all()
@@ -201,7 +216,7 @@ def test_theta_is_a_distribution_seeds_hold_and_runs_end(name, case, combine, di
 @pytest.mark.parametrize("name", Y1 + YS)
 @given(problems)
 def test_y1_never_unlabels(name, case):
-    masks = [labels >= 0 for labels in make_learner(name).fit_rounds(*case)]
+    masks = [labels >= 0 for labels, _, _ in rounds(make_learner(name), case)]
     assert all((before <= after).all() for before, after in pairwise(masks))
 
 

@@ -5,19 +5,22 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
+from sklearn.utils.estimator_checks import check_estimator
 
 from wsd_boot.errors import InputError
 from wsd_boot.learners import LEARNERS, make_learner
 from wsd_boot.learners.discourse import pull
 from wsd_boot.learners.loop import Bootstrap
+from wsd_boot.learners.parallel import CoTrain
 
 X = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 1, 1], [0, 0, 0, 0]] * 3)
 y = np.array([3, -1, 7, -1, -1] * 3)
+VIEWS = [True, False, True, False]
 
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_any_class_numbers_and_an_empty_row(name):
-    learner = clone(make_learner(name, epsilon=0.01)).fit(sparse.csr_matrix(X), y)
+    learner = clone(make_learner(name, epsilon=0.01)).fit(sparse.csr_matrix(X), y, adjacent=VIEWS)
     assert list(learner.transduction_[:4]) == list(learner.predict(X[:4])) == [3, 3, 7, 7]
     assert learner.theta_.shape == (4, 2)
     assert np.allclose(learner.predict_proba(X).sum(axis=1), 1)
@@ -31,7 +34,9 @@ def test_any_class_numbers_and_an_empty_row(name):
     ("rounds", "labels"), [(0, y), (None, np.abs(y)), (None, np.minimum(y, 3))]
 )
 def test_zero_rounds_nothing_unlabelled_and_one_class(name, rounds, labels):
-    learner = make_learner(name, max_rounds=rounds).fit(X, labels, weights=np.full(15, np.inf))
+    learner = make_learner(name, max_rounds=rounds).fit(
+        X, labels, trusted=labels >= 0, adjacent=VIEWS
+    )
     assert (learner.transduction_[labels >= 0] == labels[labels >= 0]).all()
     assert np.isfinite(learner.predict_proba(X)).all()
 
@@ -58,6 +63,38 @@ def test_bad_input(name, matrix, labels, message):
 def test_bad_settings(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         make_learner("y0", **settings)
+
+
+class CoTrainOnHalves(CoTrain):
+    """scikit-learn's checks cannot say what the two views are."""
+
+    def fit(self, X, y):
+        columns = self._matrix(X, reset=True).shape[1]
+        return super().fit(X, y, adjacent=np.arange(columns) < columns / 2)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", LEARNERS)
+def test_scikit_learns_own_checks(name):
+    check_estimator(
+        CoTrainOnHalves() if name == "cotrain" else make_learner(name),
+        expected_failed_checks={"check_classifiers_classes": "-1 is no class, but the unlabelled"},
+    )
+
+
+def test_labels_may_be_names():
+    learner = make_learner("y1-dl1-vs").fit(X[:5], ["a", -1, "b", -1, -1])
+    assert list(learner.transduction_) == ["a", "a", "b", "b", -1]
+
+
+def test_cotraining_must_be_told_its_views():
+    with pytest.raises(InputError, match="two views"):
+        make_learner("cotrain").fit(X, y)
+
+
+def test_an_infinite_weight_is_refused():
+    with pytest.raises(InputError, match="trusted"):
+        make_learner("guided").fit(X, y, weights=np.full(15, np.inf))
 
 
 def test_counts_are_read_as_presence_and_the_input_is_left_alone():

@@ -41,7 +41,10 @@ def test_a_phrase_only_where_it_is_meant():
         "Interest rates",
         "took off",
     }
-    assert "look up" not in synsets("They look, up to a point, alike.")
+    assert "look up" in [r.word for r in wsd_boot.tag("They look up the word in a dictionary.")]
+    assert "take place" not in [
+        r.word for r in wsd_boot.tag("Please take place mats to the table.")
+    ]
     assert "far-off" in synsets("They sailed to far-off lands.")
 
 

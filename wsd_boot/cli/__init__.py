@@ -7,7 +7,7 @@ import sys
 import typer
 
 from wsd_boot import __version__
-from wsd_boot.cli import evaluating, tagging, training, workbench
+from wsd_boot.cli import evaluating, review, tagging, training, workbench
 from wsd_boot.errors import WorkerError, WsdError
 
 app = typer.Typer(
@@ -35,7 +35,7 @@ for command in (
     evaluating.download,
 ):
     app.command()(command)
-for tool in (workbench.suggest, workbench.check, workbench.review):
+for tool in (workbench.suggest, workbench.check, review.review):
     seeds.command()(tool)
 app.add_typer(seeds, name="seeds")
 

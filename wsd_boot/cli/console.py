@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from wsd_boot import progress
-from wsd_boot.terminal import inert
+from wsd_boot.files.terminal import inert
 
 
 def say(message: str) -> None:

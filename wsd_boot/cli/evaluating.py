@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import print_json, print_table, progress_bars, say
-from wsd_boot.terminal import inert
+from wsd_boot.files.terminal import inert
+from wsd_boot.settings import Reading, Tagging, listed
 
 Data = Annotated[
     Path | None, Option(metavar="DIR", help="The folder of data sets.  [default: in the cache]")
@@ -66,7 +67,9 @@ def _print_evaluation(result: dict[str, Any], details: bool) -> None:
     print(inert(f"Signature: {result['signature']}"))
 
 
+@o.with_settings
 def evaluate(
+    *,
     gold: Annotated[
         str, Argument(metavar="GOLD", help="Annotated data, in any format that we read.")
     ],
@@ -74,9 +77,7 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Its key.  [default: the one beside it]")
     ] = None,
     model: o.ModelFolder = None,
-    engine: o.Engine = "cascade",
-    min_confidence: o.MinConfidence = 0.0,
-    words: o.Words = None,
+    options: Annotated[Tagging, "engine", "min_confidence", "words"],
     answers: Annotated[
         Path | None, Option(metavar="FILE", help="Write the official answer file.")
     ] = None,
@@ -90,8 +91,7 @@ def evaluate(
     details: Annotated[
         bool, Option("--details", help="Show each sense, and the confusion matrices.")
     ] = False,
-    split: o.Split = "test",
-    encoding: o.Encoding = "utf-8",
+    reading: Annotated[Reading, "split", "encoding"],
     json: o.Json = False,
 ) -> None:
     """Score a model on gold data, or without --model the WordNet tagger.
@@ -101,21 +101,21 @@ def evaluate(
       wsd-boot evaluate coarsewsd20/ --model model --train coarsewsd20/
       wsd-boot evaluate ALL.data.xml --key ALL.gold.key.txt --answers ours.key --json
     """
-    from wsd_boot.api import as_model
     from wsd_boot.evaluation import evaluating
     from wsd_boot.files.atomic import refuse_overlap
     from wsd_boot.gold.reader import key_beside
+    from wsd_boot.model.model import TrainedModel
 
     if answers:
         read = gold, key or key_beside(Path(gold)), model, compare, train
         refuse_overlap(answers, [Path(path) for path in read if path])
-    loaded = as_model(model)
+    loaded = TrainedModel.open(model)
     o.start(loaded.settings.pipeline if loaded else None)
     with progress_bars():
         result = evaluating.evaluate(
-            gold, loaded, key=key, engine=engine, min_confidence=min_confidence, words=o.listed(words),
+            gold, loaded, key=key, **options.model_dump(exclude_unset=True),
             answers=answers, compare=compare, baselines=baselines, train=train,
-            split=split or "test", encoding=encoding,
+            split=reading.split or "test", encoding=reading.encoding,
         )  # fmt: skip
     print_json(result) if json else _print_evaluation(result, details)
 
@@ -178,7 +178,7 @@ def reproduce(
       wsd-boot reproduce abney --data data/
     """
     o.start()
-    from wsd_boot.experiments import declarations, running, tables
+    from wsd_boot.evaluation.experiments import declarations, running, tables
 
     if not experiment:
         print_table(
@@ -187,7 +187,9 @@ def reproduce(
         return
     output = output or Path("results", Path(experiment).stem)
     with progress_bars():
-        result = running.reproduce(experiment, data, output, corpus=corpus, words=o.listed(words))
+        result = running.reproduce(
+            experiment, data, output, corpus=corpus, words=list(listed(words))
+        )
     print_json(result) if json else print(inert(tables.markdown(result)))
     say(f"Wrote the results in {output}")
 

@@ -9,15 +9,17 @@ from typer import Option
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import progress_bars, say
 from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.settings import Compute, Reading, Tagging
 
 
+@o.with_settings
 def tag(
+    *,
     sources: o.Sources = None,
     text: Annotated[
         list[str] | None, Option("--text", "-t", help="Tag this text. May be repeated.")
     ] = None,
     model: o.ModelFolder = None,
-    engine: o.Engine = "cascade",
     format: Annotated[
         str | None,
         Option(
@@ -32,20 +34,9 @@ def tag(
         Path | None, Option("--output", "-o", metavar="FILE", help="A job that stops is resumed.")
     ] = None,
     shards: Annotated[bool, Option("--shards", help="Make the output a folder of files.")] = False,
-    min_confidence: o.MinConfidence = 0.0,
-    wordnet: Annotated[
-        bool, Option("--wordnet", help="Add WordNet's senses for words that the model lacks.")
-    ] = False,
-    words: o.Words = None,
-    alternatives: Annotated[int, Option(metavar="N", help="Give WordNet's runners-up too.")] = 0,
-    pipeline: o.Pipeline = None,
-    encoding: o.Encoding = "utf-8",
-    text_column: o.TextColumn = "text",
-    id_column: o.IdColumn = None,
-    input_format: o.InputFormat = None,
-    split: o.Split = None,
-    workers: o.Workers = 1,
-    ray: o.Ray = None,
+    options: Tagging,
+    reading: Reading,
+    compute: Compute,
 ) -> None:
     """Tag text with a model's senses, or without --model with WordNet's.
 
@@ -55,14 +46,12 @@ def tag(
       wsd-boot tag --model plant-model --text "The plant will lay off 300 workers."
       wsd-boot tag news/ --model plant-model --engine rules --workers 4 --output senses.csv
     """
-    given = locals().copy()
-    from wsd_boot.api import as_model
     from wsd_boot.corpus.sources import documents
-    from wsd_boot.execution.running import Compute
     from wsd_boot.files.atomic import refuse_overlap
-    from wsd_boot.output import destinations
-    from wsd_boot.output.formats import FORMATS, Rendering
-    from wsd_boot.tagging import Tagger
+    from wsd_boot.model.model import TrainedModel
+    from wsd_boot.tagging import destinations
+    from wsd_boot.tagging.formats import FORMATS, Rendering
+    from wsd_boot.tagging.tagger import Tagger
 
     if text and sources:
         raise InputError("Give --text or input files, not both.")
@@ -76,17 +65,15 @@ def tag(
             f"Cannot print the format {format!r}. "
             + ("Give --output." if format in FORMATS else did_you_mean(format, FORMATS))
         )
-    files = None if text else o.corpus_from(sources, given)
+    files = None if text else o.corpus_from(sources, reading)
     if output:
         refuse_overlap(
             output, [*(files.paths() if files else ()), *([Path(model)] if model else ())]
         )
-    loaded = as_model(model)
-    o.start(pipeline or (loaded and loaded.settings.pipeline) or None)
-    tagger = Tagger(
-        loaded, engine, min_confidence, wordnet, o.listed(words), alternatives, pipeline
-    )
-    job = Rendering(tagger, format), files or documents(text), Compute(workers, ray)
+    loaded = TrainedModel.open(model)
+    o.start(options.pipeline or (loaded and loaded.settings.pipeline) or None)
+    tagger = Tagger(loaded, **dict(options))
+    job = Rendering(tagger, format), files or documents(text), compute
     with progress_bars(not on_screen):
         if output:
             destinations.to_path(*job, output, shards)

@@ -10,9 +10,10 @@ from wsd_boot.cli import options as o
 from wsd_boot.cli.console import print_table, progress_bars, say
 from wsd_boot.errors import InputError
 from wsd_boot.learners import LEARNERS
+from wsd_boot.settings import Compute, LearnerSettings, Reading, Settings
 
 if TYPE_CHECKING:
-    from wsd_boot.model.model import Model
+    from wsd_boot.model.model import TrainedModel
 
 DEMO_TEXTS = [
     "The company will close its plant and lay off 300 workers.",
@@ -22,29 +23,28 @@ DEMO_TEXTS = [
 ]
 
 
-def print_summary(model: "Model") -> None:
+def print_summary(model: "TrainedModel") -> None:
     rows = [(*row[:-1], ", ".join(row.top_rules)) for row in model.summary()]
     print_table(
         ["word", "sense", "occurrences", "seeded", "labelled", "top rules"], rows, sys.stderr
     )
     cut_short = [
-        name for name, word in model.words.items() if word.training["stopped"] == "max_rounds"
+        name for name, word in model.words.items() if word.training.stopped == "max_rounds"
     ]
     if cut_short and model.settings.learner != "guided":
         say(f"Stopped at the round limit: {', '.join(cut_short)}. --max-rounds raises it.")
 
 
+@o.with_settings
 def train(
+    *,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FOLDER", help="Where to save the model.")
     ],
     sources: o.Sources = None,
     seeds: Annotated[str | None, o.SEEDS] = None,
     learner: Annotated[str, Option(metavar="NAME", help=f"{', '.join(LEARNERS)}.")] = "guided",
-    language: o.Language = "en",
-    pipeline: o.Pipeline = None,
-    encoder: o.EncoderName = None,
-    window: o.Window = 10,
+    settings: Settings,
     labelled: Annotated[
         list[str] | None, Option(metavar="GOLD", help="Annotated data whose labels are used.")
     ] = None,
@@ -54,33 +54,9 @@ def train(
     per_sense: Annotated[
         int | None, Option(metavar="N", help="Use only this many labels a sense.")
     ] = None,
-    max_encoded: Annotated[
-        int, Option(metavar="N", help="Occurrences of a word that the encoder sees.")
-    ] = 2000,
-    keep_text: Annotated[
-        bool, Option(help="Keep lines of the corpus in the model, as evidence.")
-    ] = True,
-    epsilon: Annotated[float | None, Option(help="ε, the smoothing count.  [default: 0.1]")] = None,
-    zeta: Annotated[
-        float | None, Option(help="ζ, the labelling threshold.  [default: 1/senses]")
-    ] = None,
-    eta: Annotated[
-        float | None, Option(help="η, the threshold of a list's rules.  [default: 0.95]")
-    ] = None,
-    combine: Annotated[
-        str | None, Option(metavar="HOW", help="sum or product.  [default: sum]")
-    ] = None,
-    max_rounds: Annotated[int | None, Option(metavar="N", help="The round limit.")] = None,
-    discourse: Annotated[
-        str | None, Option(metavar="WHEN", help="One sense per discourse: round or end.")
-    ] = None,
-    encoding: o.Encoding = "utf-8",
-    text_column: o.TextColumn = "text",
-    id_column: o.IdColumn = None,
-    input_format: o.InputFormat = None,
-    split: o.Split = None,
-    workers: o.Workers = 1,
-    ray: o.Ray = None,
+    options: LearnerSettings,
+    reading: Reading,
+    compute: Compute,
     force: o.Force = False,
 ) -> None:
     """Learn senses from raw text and seed words.
@@ -91,34 +67,28 @@ def train(
       wsd-boot train news.csv --text-column body --seeds seeds.csv --learner cautious -o model
       wsd-boot train --labelled EnglishLS.train --per-sense 5 -o model
     """
-    given = locals().copy()
-    o.start(pipeline)
+    o.start(settings.pipeline)
     from wsd_boot import api
     from wsd_boot.files.atomic import refuse_overlap
     from wsd_boot.gold.reader import read_gold
-    from wsd_boot.model.storage import check_destination
+    from wsd_boot.model.folders import check_destination
 
     if not (seeds or labelled):
         raise InputError("Nothing says what the senses are. Give --seeds FILE, or --labelled GOLD.")
     if key and len(labelled or ()) != 1:
         raise InputError("--key goes with exactly one --labelled file.")
-    corpus = o.corpus_from(sources, given) if sources or not labelled else None
-    refuse_overlap(
-        output,
-        [
-            *(corpus.paths() if corpus else ()),
-            *map(Path, [*(labelled or ()), *filter(None, [seeds])]),
-        ],
-    )
+    corpus = o.corpus_from(sources, reading) if sources or not labelled else None
+    named = map(Path, filter(None, [*(labelled or ()), seeds]))
+    refuse_overlap(output, [*(corpus.paths() if corpus else ()), *named])
     check_destination(output, force)
-    names = "language pipeline encoder window per_sense max_encoded keep_text workers ray encoding"
-    names += " epsilon zeta eta combine max_rounds discourse"
-    options = {name: given[name] for name in names.split() if given[name] is not None}
+    chosen = settings.model_dump(exclude_unset=True) | dict(options) | dict(compute)
+    split, encoding = reading.split or "train", reading.encoding
     with progress_bars():
-        golds = [
-            read_gold(g, key, split=split or "train", encoding=encoding) for g in labelled or ()
-        ]
-        model = api.train(corpus or (), seeds, learner=learner, labelled=golds, **options)
+        golds = [read_gold(gold, key, split=split, encoding=encoding) for gold in labelled or ()]
+        model = api.train(
+            corpus or (), seeds, learner=learner, labelled=golds, per_sense=per_sense,
+            encoding=encoding, **chosen,
+        )  # fmt: skip
     model.save(output, force=force)
     print_summary(model)
     say(f"Saved the model in {output}")
@@ -131,9 +101,9 @@ def demo(
     o.start()
     from wsd_boot import api
     from wsd_boot.corpus.sources import documents
-    from wsd_boot.output.formats import Rendering
     from wsd_boot.seeds.files import seed_path
-    from wsd_boot.tagging import Tagger
+    from wsd_boot.tagging.formats import Rendering
+    from wsd_boot.tagging.tagger import Tagger
 
     say(seed_path("sample:prose").read_text(encoding="utf-8"))
     with progress_bars():

@@ -1,7 +1,6 @@
-"""`seeds suggest`, `seeds check`, `seeds review` and `report`."""
+"""`seeds suggest`, `seeds check` and `report`."""
 
 import sys
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,11 +8,14 @@ from typer import Argument, Option
 
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import print_json, print_table, progress_bars, say
-from wsd_boot.errors import InputError, OutputError, SeedError
-from wsd_boot.terminal import inert
+from wsd_boot.errors import OutputError, SeedError
+from wsd_boot.files.terminal import inert
+from wsd_boot.settings import Reading, Settings
 
 
+@o.with_settings
 def suggest(
+    *,
     word: Annotated[str, Argument(metavar="WORD")],
     sources: o.Sources = None,
     senses: Annotated[
@@ -32,14 +34,8 @@ def suggest(
     case_sensitive: Annotated[
         bool, Option("--case-sensitive", help="For an abbreviation such as MS.")
     ] = False,
-    language: o.Language = "en",
-    encoder: o.EncoderName = None,
-    window: o.Window = 10,
-    encoding: o.Encoding = "utf-8",
-    text_column: o.TextColumn = "text",
-    id_column: o.IdColumn = None,
-    input_format: o.InputFormat = None,
-    split: o.Split = None,
+    settings: Annotated[Settings, "language", "encoder", "window"],
+    reading: Reading,
     force: o.Force = False,
 ) -> None:
     """Group a word's uses in a corpus, and write a seed file for them.
@@ -50,7 +46,7 @@ def suggest(
       wsd-boot seeds suggest plant news/ --wordnet
       wsd-boot seeds suggest plant news/ --seeds plant.toml    (more seeds for its senses)
     """
-    corpus = o.corpus_from(sources, locals())
+    corpus = o.corpus_from(sources, reading)
     o.start()
     from wsd_boot.files.atomic import refuse_overlap, write_text
     from wsd_boot.seeds.files import read_seeds
@@ -60,11 +56,11 @@ def suggest(
         refuse_overlap(output, [*corpus.paths(), *([Path(seeds)] if seeds else ())])
         if output.is_file() and not force:
             raise OutputError(f"{output}: exists already. Replace it with --force.")
-    declared = read_seeds(seeds, encoding) if seeds else None
+    declared = read_seeds(seeds, reading.encoding) if seeds else None
     with progress_bars():
         suggestion = suggest_seeds(
             word, corpus, senses=senses, wordnet=wordnet, seeds=declared, pos=pos,
-            case_sensitive=case_sensitive, language=language, encoder=encoder, window=window,
+            case_sensitive=case_sensitive, **settings.model_dump(exclude_unset=True),
         )  # fmt: skip
     if output:
         write_text(output, suggestion.toml())
@@ -106,18 +102,15 @@ def _print_check(word: str, result: dict[str, Any]) -> None:
     print()
 
 
+@o.with_settings
 def check(
+    *,
     sources: o.Sources = None,
     seeds: Annotated[str | None, o.SEEDS] = None,
     model: o.ModelFolder = None,
     lines: Annotated[int, Option(metavar="N", min=0, help="Concordance lines for each seed.")] = 2,
-    language: o.Language = "en",
-    window: o.Window = 10,
-    encoding: o.Encoding = "utf-8",
-    text_column: o.TextColumn = "text",
-    id_column: o.IdColumn = None,
-    input_format: o.InputFormat = None,
-    split: o.Split = None,
+    settings: Annotated[Settings, "language", "window"],
+    reading: Reading,
     json: o.Json = False,
 ) -> None:
     """Show each seed's hits, overlaps and conflicts; with --model, what the model disputes.
@@ -127,18 +120,23 @@ def check(
       wsd-boot seeds check news/ --seeds plant.toml
       wsd-boot seeds check news/ --model plant-model
     """
-    corpus = o.corpus_from(sources, locals())
-    from wsd_boot.api import as_model
+    corpus = o.corpus_from(sources, reading)
+    from wsd_boot.model.model import TrainedModel
 
-    loaded = as_model(model)
+    loaded = TrainedModel.open(model)
     o.start(loaded.settings.pipeline if loaded else None)
     from wsd_boot.seeds.files import read_seeds
     from wsd_boot.workbench.checking import check_seeds
 
     with progress_bars():
-        declared = read_seeds(seeds, encoding) if seeds else None
+        declared = read_seeds(seeds, reading.encoding) if seeds else None
         result = check_seeds(
-            corpus, declared, loaded, lines=lines, language=language, window=window
+            corpus,
+            declared,
+            loaded,
+            lines=lines,
+            language=settings.language,
+            window=settings.window,
         )
     if not result["words"]:
         raise SeedError("\n".join(result["problems"]) or "The seeds name no target. Add one.")
@@ -149,83 +147,6 @@ def check(
         return
     for word, about in result["words"].items():
         _print_check(word, about)
-
-
-def _ask(senses: list[str], guess: int) -> int | None:
-    """The sense chosen, or None to skip. Raises EOFError to stop."""
-    menu = "  ".join(f"{n}) {sense}{'?' * (n == guess + 1)}" for n, sense in enumerate(senses, 1))
-    choices: dict[str, int | None] = {"s": None, "": None}
-    choices |= {name: n for n, sense in enumerate(senses) for name in (sense.lower(), str(n + 1))}
-    while (reply := input(inert(f"  {menu}  s) skip  q) quit > ")).strip().lower()) not in choices:
-        if reply == "q":
-            raise EOFError
-    return choices[reply]
-
-
-def review(
-    seeds: Annotated[Path, o.SEEDS],
-    sources: o.Sources = None,
-    count: Annotated[
-        int, Option("--count", "-n", metavar="N", min=1, help="Questions for each word.")
-    ] = 20,
-    words: o.Words = None,
-    language: o.Language = "en",
-    encoder: o.EncoderName = None,
-    window: o.Window = 10,
-    encoding: o.Encoding = "utf-8",
-    text_column: o.TextColumn = "text",
-    id_column: o.IdColumn = None,
-    input_format: o.InputFormat = None,
-    split: o.Split = None,
-) -> None:
-    """Label the occurrences that would help most. Each answer is saved in the seed file at once.
-
-    \b
-    Example:
-      wsd-boot seeds review news/ --seeds plant.toml
-    """
-    if not sources or "-" in sources:
-        raise InputError("Name the corpus's files or folders: standard input is for your answers.")
-    corpus = o.corpus_from(sources, locals())
-    o.start()
-    from wsd_boot.seeds.files import read_seeds
-    from wsd_boot.seeds.targets import Seeds, star
-    from wsd_boot.seeds.writing import add_example, check_editable
-    from wsd_boot.settings import Settings
-    from wsd_boot.training.trainer import Trainer, resolve
-    from wsd_boot.workbench.reviewing import SAVED_WIDTH, Review
-
-    check_editable(seeds)
-    declared, wanted = read_seeds(seeds), o.listed(words)
-    chosen = {
-        word: target for word, target in declared.targets.items() if not wanted or word in wanted
-    }
-    trainer = Trainer(resolve(Settings(language=language, encoder=encoder, window=window)))
-    with progress_bars():
-        prepared = list(trainer.examples(corpus, Seeds(chosen, declared.problems)))
-    if not prepared:
-        raise SeedError("\n".join(trainer.problems) or f"{seeds}: none of those words is a target.")
-    for problem in trainer.problems:
-        say(f"Warning: {problem}")
-    saved = 0
-    bold = "\x1b[1;7m{}\x1b[0m" if sys.stdout.isatty() else "*{}*"
-    try:
-        for examples in prepared:
-            with progress_bars():
-                session = Review(examples, trainer.settings)
-            for number, row in enumerate(islice(session, count), 1):
-                left, text, right = line = examples.occurrences[row].line(SAVED_WIDTH)
-                print(f"\n[{number}/{count}] {inert(left)}{bold.format(inert(text))}{inert(right)}")
-                if (sense := _ask(examples.senses, session.guess(row))) is not None:
-                    add_example(
-                        seeds, examples.compiled.target.word, examples.senses[sense], star(*line)
-                    )
-                    session.answer(row, sense)
-                    saved += 1
-    except EOFError:
-        pass
-    finally:
-        say(f"\nSaved {saved} examples in {seeds}. Train again to use them.")
 
 
 def report(

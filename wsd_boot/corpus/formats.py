@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import orjson
 
 from wsd_boot.corpus.documents import PIECE, Document, Mark, pieces, split
 from wsd_boot.errors import InputError, WsdError, did_you_mean
+from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.files.rows import column_key, json_rows, table_rows
 from wsd_boot.files.text import (
     STDIN,
@@ -23,27 +23,9 @@ from wsd_boot.files.text import (
 )
 from wsd_boot.gold.formats import gold_format
 from wsd_boot.gold.instances import Gold
-from wsd_boot.locations import nltk_corpus
+from wsd_boot.settings import CHOICES, Reading
 
-FORMATS = ("text", "lines", "jsonl", "csv", "tsv", "parquet", "docbin")
 SUFFIXES = {".ndjson": "jsonl", ".json": "jsonl", ".spacy": "docbin", ".pq": "parquet"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    encoding: str = "utf-8"
-    text_column: str = "text"
-    id_column: str | None = None
-    """None takes a column called "id" if there is one."""
-    input_format: str | None = None
-    """One of FORMATS. None goes by each file's suffix."""
-    split: str | None = None
-    """Of a data set that has several. None is all of them, or CoarseWSD-20's train."""
-
-    def __post_init__(self) -> None:
-        if self.input_format not in (None, *FORMATS):
-            remedy = did_you_mean(str(self.input_format), FORMATS)
-            raise InputError(f"Unknown input format {self.input_format!r}. {remedy}")
 
 
 @contextmanager
@@ -78,7 +60,7 @@ def _format_of(path: Path) -> str:
         )
     if path.is_dir():
         return "dataset"
-    return SUFFIXES.get(suffix, suffix[1:] if suffix[1:] in FORMATS else "text")
+    return SUFFIXES.get(suffix, suffix[1:] if suffix[1:] in CHOICES["input_format"] else "text")
 
 
 def read_path(path: Path, reading: Reading) -> Iterator[Document]:

@@ -10,12 +10,12 @@ from typing import Any
 
 from wsd_boot.corpus import formats
 from wsd_boot.corpus.documents import Document, split
-from wsd_boot.corpus.formats import Reading
-from wsd_boot.errors import InputError
+from wsd_boot.errors import InputError, checks_keywords
+from wsd_boot.files.locations import bundled
 from wsd_boot.files.text import STDIN
 from wsd_boot.gold.formats import gold_format
 from wsd_boot.gold.instances import Gold
-from wsd_boot.locations import bundled
+from wsd_boot.settings import InputFormat, Reading
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Corpus:
 
     def parts(self) -> Iterator[str | Path]:
         """The smallest sources that can be read alone. A missing one is reported before any."""
-        sources = [resolve(source) for source in self.sources]
+        sources = [_named(source) for source in self.sources]
         for source in sources:
             if isinstance(source, Path) and source != STDIN and not os.path.exists(source):  # noqa: PTH110
                 raise InputError(
@@ -55,15 +55,43 @@ class Corpus:
                 yield source
 
     def paths(self) -> list[Path]:
-        return [source for source in map(resolve, self.sources) if isinstance(source, Path)]
+        return [source for source in map(_named, self.sources) if isinstance(source, Path)]
 
 
-def open_corpus(*sources: str | Path, **reading: Any) -> Corpus:
-    """A corpus for `train` or `tag`. The keywords are the fields of `Reading`."""
-    return Corpus(sources, Reading(**reading))
+@checks_keywords
+def open_corpus(
+    *sources: str | Path,
+    encoding: str = "utf-8",
+    text_column: str = "text",
+    id_column: str | None = None,
+    input_format: InputFormat | None = None,
+    split: str | None = None,
+) -> Corpus:
+    """Name some sources of text, and say how to read them.
+
+    Args:
+        sources: Files, folders, "-", "nltk:NAME", "hf:NAME[:CONFIG]" or "sample:prose".
+        encoding: Of the files.
+        text_column: The column or key that holds the text, in a table or a data set.
+        id_column: The column of ids. None takes one called "id", if there is one.
+        input_format: The files' format. None goes by each file's suffix.
+        split: Of a data set that has several. None is all of them, or CoarseWSD-20's train.
+
+    Returns:
+        A corpus for `train`, `tag` or `stream`. Nothing is read until it is used.
+
+    Example:
+        >>> len(list(open_corpus("sample:prose", id_column="id")))
+        75
+    """
+    reading = Reading(
+        encoding=encoding, text_column=text_column, id_column=id_column,
+        input_format=input_format, split=split,
+    )  # fmt: skip
+    return Corpus(sources, reading)
 
 
-def resolve(source: str | Path) -> str | Path:
+def _named(source: str | Path) -> str | Path:
     if isinstance(source, str) and source.startswith("sample:"):
         return bundled("corpora") / f"{source.removeprefix('sample:')}.jsonl"
     return (

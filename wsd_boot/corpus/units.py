@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from wsd_boot.corpus.documents import Document, batches
-from wsd_boot.corpus.formats import Reading, printable, read_rows
+from wsd_boot.corpus.formats import printable, read_rows
 from wsd_boot.corpus.sources import Corpus
 from wsd_boot.errors import InputError
 from wsd_boot.files.rows import json_rows, parse_json_lines
 from wsd_boot.files.text import MAX_LINE, STDIN, open_bytes
+from wsd_boot.settings import Reading
 
 Unit = tuple[Iterable[Document], int]
 """Picklable documents, and about how many characters they have."""

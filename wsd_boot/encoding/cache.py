@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from wsd_boot import progress
 from wsd_boot.errors import InputError, OutputError
 from wsd_boot.files.atomic import writing_file
-from wsd_boot.locations import cache_folder
+from wsd_boot.files.locations import cache_folder
 
 log = logging.getLogger(__name__)
 

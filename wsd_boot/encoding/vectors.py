@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,9 @@ from numpy.typing import NDArray
 from wsd_boot.encoding.cache import cached_vectors
 from wsd_boot.encoding.encoder import Encoder, get_encoder
 from wsd_boot.encoding.passages import Passage
-from wsd_boot.language import plain
-from wsd_boot.occurrences import Occurrence
 from wsd_boot.settings import Settings
+from wsd_boot.text.language import plain
+from wsd_boot.text.occurrences import Occurrence
 
 Vectors = NDArray[np.float32]
 WORDS = 24
@@ -21,13 +22,13 @@ WINDOW_WEIGHT = 0.5
 FLOAT16_MAX = 6e4
 
 
-def passage(found: Occurrence) -> Passage:
+def passage(occurrence: Occurrence) -> Passage:
     """The context, with spans for the target and for the whole."""
-    left = " ".join(plain(found.left).split()[-WORDS:])[-CHARACTERS:]
-    right = " ".join(plain(found.right).split()[:WORDS])[:CHARACTERS]
-    left += " " * (bool(left) and found.left[-1].isspace())
-    right = " " * (bool(right) and found.right[0].isspace()) + right
-    target = " ".join(plain(found.text).split())
+    left = " ".join(plain(occurrence.left).split()[-WORDS:])[-CHARACTERS:]
+    right = " ".join(plain(occurrence.right).split()[:WORDS])[:CHARACTERS]
+    left += " " * (bool(left) and occurrence.left[-1].isspace())
+    right = " " * (bool(right) and occurrence.right[0].isspace()) + right
+    target = " ".join(plain(occurrence.text).split())
     text = left + target + right
     return Passage(text, ((len(left), len(left) + len(target)), (0, len(text))))
 
@@ -57,15 +58,32 @@ def encoder_of(settings: Settings) -> Encoder:
     return get_encoder(settings.encoder, settings.revision)
 
 
-def encode(found: Sequence[Occurrence], settings: Settings, cached: bool = True) -> Vectors:
+def encode(occurrences: Sequence[Occurrence], settings: Settings, cached: bool = True) -> Vectors:
     """A row for each occurrence, from the settings' encoder."""
-    return encode_passages(encoder_of(settings), list(map(passage, found)), settings.layers, cached)
+    return encode_passages(
+        encoder_of(settings), list(map(passage, occurrences)), settings.layers, cached
+    )
 
 
-def balance(vectors: Vectors) -> Vectors:
-    """Column factors that give the target's half a spread of 1, and the window's half less."""
-    halves = (vectors - vectors.mean(axis=0)).reshape(len(vectors), 2, -1)
+class Balanced(NamedTuple):
+    vectors: Vectors
+    scale: Vectors
+    """The factor that each column was multiplied by."""
+
+
+def balanced(
+    occurrences: Sequence[Occurrence], settings: Settings, fitted: int | None = None
+) -> Balanced:
+    """Vectors whose target's half has a spread of 1 and whose window's half has less.
+
+    The spreads are those of the first `fitted` occurrences, or of all.
+    """
+    vectors = encode(occurrences, settings)
+    halves = (vectors[:fitted] - vectors[:fitted].mean(axis=0)).reshape(
+        -1, 2, vectors.shape[1] // 2
+    )
     spread = np.linalg.norm(halves, axis=2).mean(axis=0)
     # A half that never varies must not be magnified, since new text will vary it.
     spread = np.maximum(spread, max(spread.max() / 20, 1e-6))
-    return np.repeat(np.array([1, WINDOW_WEIGHT], np.float32) / spread, halves.shape[2])
+    scale = np.repeat(np.array([1, WINDOW_WEIGHT], np.float32) / spread, halves.shape[2])
+    return Balanced(vectors * scale, scale)

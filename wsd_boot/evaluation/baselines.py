@@ -14,14 +14,16 @@ from wsd_boot.errors import InputError
 from wsd_boot.evaluation.metrics import measure
 from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired
 from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
+from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.gold.instances import Gold
-from wsd_boot.language import get_language
-from wsd_boot.locations import nltk_corpus
-from wsd_boot.model.model import Model
+from wsd_boot.model.model import TrainedModel
 from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for
 from wsd_boot.seeds.targets import Seeds
+from wsd_boot.settings import Engine
+from wsd_boot.text.language import get_language
 from wsd_boot.training.examples import prepare
-from wsd_boot.training.trainer import Trainer, learner_for
+from wsd_boot.training.gathering import Gatherer
+from wsd_boot.training.trainer import fit_model
 
 FOLDS = 5
 
@@ -106,13 +108,13 @@ def self_training(trial: Trial, on: str = "features") -> Outcome:
     found = _test_occurrences(trial, {e.compiled.target.word: e.compiled for e in prepared})
     predictions: list[str | None] = [None] * len(trial.test)
     for examples in prepared:
-        rows = [n for n, item in found.items() if item.word == examples.compiled.target.word]
+        rows = [n for n, occurrence in found.items() if occurrence.word == examples.word]
         both, size = [*examples.occurrences, *(found[n] for n in rows)], len(examples.labels)
         if settings.encoder:
-            X = vectors.encode(both, settings)
-            X = (X - X[:size].mean(axis=0)) * vectors.balance(X[:size])
+            X = vectors.balanced(both, settings, fitted=size).vectors
+            X = X - X[:size].mean(axis=0)
         else:
-            X = prepare(examples.compiled, [], [(item, 0) for item in both], settings).X
+            X = prepare(examples.compiled, [], [(occurrence, 0) for occurrence in both], settings).X
         X = X * 3**0.5  # The same as C = 3, which scikit-learn 1.10 deprecates.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -126,7 +128,7 @@ def self_training(trial: Trial, on: str = "features") -> Outcome:
 
 
 def supervised(
-    trial: Trial, learner: str = "guided", engine: str = "encoder", per_sense: int | None = None
+    trial: Trial, learner: str = "guided", engine: Engine = "encoder", per_sense: int | None = None
 ) -> Outcome:
     """Our own model, given the training labels; with no training set, cross-validated."""
     settings, instances = trial.settings_for(learner), trial.test.instances
@@ -137,10 +139,8 @@ def supervised(
         train = trial.train or Gold("folds", [instances[n] for n in np.flatnonzero(fold != number)])
         key = f"supervised {settings} {per_sense} {number}"
         if key not in trial.memo:
-            trainer = Trainer(settings)
-            trial.memo[key] = trainer.fit(
-                trainer.examples((), Seeds(), [train], per_sense), learner_for(settings)
-            )
+            prepared = Gatherer(settings).examples((), Seeds(), [train], per_sense)
+            trial.memo[key] = fit_model(prepared, settings)
         asked = [instances[n] for n in rows]
         answers = model_answers(
             trial.memo[key], asked, engine if settings.encoder else "rules", cached=True
@@ -150,7 +150,9 @@ def supervised(
     return Outcome(predictions)
 
 
-def beside(model: Model | None, test: Gold, train: Gold | None) -> dict[str, dict[str, float]]:
+def beside(
+    model: TrainedModel | None, test: Gold, train: Gold | None
+) -> dict[str, dict[str, float]]:
     """Every baseline that applies to this model and this data."""
     trial = Trial(test, train)
     methods: dict[str, Callable[[Trial], Outcome]] = {

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from wsd_boot.api import ModelSource, as_model
-from wsd_boot.errors import InputError
+from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.evaluation.metrics import Predictions, is_right, measure, paired_test
 from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired, wordnet_answers
 from wsd_boot.evaluation.signature import digest, signature
 from wsd_boot.files.atomic import write_text
 from wsd_boot.gold.instances import Gold, Instance
 from wsd_boot.gold.keys import format_answers, read_key, weigh
-from wsd_boot.gold.reader import read_gold
-from wsd_boot.model.model import Model
+from wsd_boot.gold.reader import as_gold
+from wsd_boot.model.model import ModelSource, TrainedModel
+from wsd_boot.settings import Engine, Tagging
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +24,17 @@ def data_digest(instances: Sequence[Instance]) -> str:
 
 
 def _predict(
-    model: Model | None, instances: Sequence[Instance], engine: str, floor: float
+    model: TrainedModel | None, instances: Sequence[Instance], engine: Engine, floor: float
 ) -> Predictions:
     answers = model_answers(model, instances, engine) if model else wordnet_answers(instances)
     return [a.sense if a and a.confidence >= floor else None for a in answers]
 
 
 def _rival(
-    source: ModelSource, instances: Sequence[Instance], engine: str, floor: float
+    source: ModelSource, instances: Sequence[Instance], engine: Engine, floor: float
 ) -> Predictions:
-    if isinstance(source, Model) or Path(source or "").is_dir():
-        return _predict(as_model(source), instances, engine, floor)
+    if isinstance(source, TrainedModel) or Path(source or "").is_dir():
+        return _predict(TrainedModel.open(source), instances, engine, floor)
     answers = {
         name: max(weigh(list(tags), f"{source}, {name}"), key=lambda tag: tag[1])[0]
         for (_, name), tags in read_key(Path(source or "")).items()
@@ -47,7 +47,7 @@ def _rival(
 
 
 def _about_model(
-    model: Model, instances: Sequence[Instance], predictions: Predictions
+    model: TrainedModel, instances: Sequence[Instance], predictions: Predictions
 ) -> dict[str, Any]:
     found = located(instances, model.finder)
     if not found:
@@ -61,8 +61,8 @@ def _about_model(
             "--words scores only some.", len(missing), ", ".join(missing[:8]),
         )  # fmt: skip
     used: dict[str, set[str]] = {}
-    for number, item in found.items():
-        used.setdefault(item.word, set()).update(instances[number].senses)
+    for number, occurrence in found.items():
+        used.setdefault(occurrence.word, set()).update(instances[number].senses)
     unused = {
         w: spare for w in used if (spare := [s for s in model.words[w].senses if s not in used[w]])
     }
@@ -85,7 +85,7 @@ def _about_model(
     }
 
 
-def _model_signature(model: Model | None, engine: str) -> dict[str, Any]:
+def _model_signature(model: TrainedModel | None, engine: Engine) -> dict[str, Any]:
     if not model:
         return {"model": "wordnet-3.0"}
     settings = model.settings
@@ -100,12 +100,13 @@ def _model_signature(model: Model | None, engine: str) -> dict[str, Any]:
     }
 
 
+@checks_keywords
 def evaluate(
     gold: Gold | str | Path,
     model: ModelSource = None,
     *,
     key: str | Path | None = None,
-    engine: str = "cascade",
+    engine: Engine = "cascade",
     min_confidence: float = 0.0,
     words: Sequence[str] = (),
     answers: str | Path | None = None,
@@ -117,11 +118,28 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score a model, or with none the WordNet tagger.
 
-    `answers` is a file to write in the official format. `compare` is another model or an answer
-    file, for a paired test. The `baselines` learn from `train`, or else from the gold's own text.
+    Args:
+        gold: Annotated data, or its path, in any format that `read_gold` reads.
+        model: A `Model` or its folder.
+        key: The gold's key. None takes the one beside it.
+        engine, min_confidence: As for `Tagger`.
+        words: Score only these words.
+        answers: A file to write the answers to, in the official format.
+        compare: Another model or an answer file, for a paired test.
+        baselines: Run the baselines too.
+        train: Gold data that the baselines learn from. None is the gold's own text.
+        split, encoding: As for `read_gold`.
+
+    Returns:
+        What `wsd-boot evaluate --json` prints: precision, recall, f1, coverage, mean_accuracy,
+        macro_f1, the same for each word, and a signature.
+
+    Example:
+        >>> evaluate("coarsewsd20", "model")["mean_accuracy"]  # doctest: +SKIP
     """
-    model = as_model(model)
-    gold = gold if isinstance(gold, Gold) else read_gold(gold, key, split=split, encoding=encoding)
+    model = TrainedModel.open(model)
+    gold = as_gold(gold, key, split=split, encoding=encoding)
+    words = Tagging.given(engine=engine, min_confidence=min_confidence, words=words).words
     asked = [instance for instance in gold if not words or instance.word in words]
     instances = [instance for instance in asked if instance.senses]
     if not instances:
@@ -145,9 +163,8 @@ def evaluate(
     if baselines or train:
         from wsd_boot.evaluation.baselines import beside
 
-        if train and not isinstance(train, Gold):
-            train = read_gold(train, split="train", encoding=encoding)
-        result["baselines"] = beside(model, Gold(gold.name, instances), train or None)  # type: ignore[arg-type]
+        labelled = as_gold(train, split="train", encoding=encoding) if train else None
+        result["baselines"] = beside(model, Gold(gold.name, instances), labelled)
     if answers:
         pairs = zip(instances, predictions, strict=True)
         write_text(Path(answers), format_answers(((i.lexelt, i.id), s) for i, s in pairs if s))

@@ -2,30 +2,29 @@
 
 from collections.abc import Sequence
 
-from wsd_boot.contexts import contexts
 from wsd_boot.gold.instances import Instance
-from wsd_boot.language import get_language
-from wsd_boot.model.model import Model
-from wsd_boot.occurrences import Finder, Occurrence, occurrence
+from wsd_boot.model.model import TrainedModel
 from wsd_boot.records import Answer
 from wsd_boot.seeds.patterns import Compiled, Pattern
-from wsd_boot.settings import Settings
+from wsd_boot.settings import Engine, Settings
+from wsd_boot.text.contexts import contexts
+from wsd_boot.text.occurrences import Finder, Occurrence
 
 
 def located(instances: Sequence[Instance], finder: Finder) -> dict[int, Occurrence]:
     """The instances whose word the finder has, by their place in the data."""
     words = (finder.word_for(i.word) for i in instances)
     return {
-        number: occurrence(i.doc, i.text, i.start, i.end, word)
+        number: Occurrence.at(i.doc, i.text, i.start, i.end, word)
         for number, (i, word) in enumerate(zip(instances, words, strict=True))
         if word
     }
 
 
 def model_answers(
-    model: Model,
+    model: TrainedModel,
     instances: Sequence[Instance],
-    engine: str = "cascade",
+    engine: Engine = "cascade",
     cached: bool = False,
 ) -> list[Answer | None]:
     found = located(instances, model.finder)
@@ -46,10 +45,8 @@ def wordnet_answers(instances: Sequence[Instance]) -> list[Answer | None]:
 def seeds_fired(
     found: dict[int, Occurrence], targets: dict[str, Compiled], settings: Settings
 ) -> dict[int, list[Pattern]]:
-    read = contexts(
-        list(found.values()), get_language(settings.language), settings.window, settings.pipeline
-    )
+    read = contexts(list(found.values()), settings)
     return {
-        number: [pattern for pattern, _ in targets[item.word].fired(context, settings.window)]
-        for (number, item), context in zip(found.items(), read, strict=True)
+        number: [pattern for pattern, _ in targets[occurrence.word].fired(context, settings.window)]
+        for (number, occurrence), context in zip(found.items(), read, strict=True)
     }

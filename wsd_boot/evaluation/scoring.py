@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.evaluation.signature import digest, signature
 from wsd_boot.gold.keys import Id, SenseMap, read_key, read_lines, read_sensemap, split_id, weigh
 
@@ -52,6 +52,7 @@ def _read_answers(path: Path, lexelts: bool, encoding: str) -> dict[Id, Weighted
     return {name: [(tag, 1 / len(tags)) for tag in tags] for name, tags in merged.items() if tags}
 
 
+@checks_keywords
 def score(
     key: str | Path,
     answers: str | Path,
@@ -59,7 +60,23 @@ def score(
     grain: str = "fine",
     encoding: str = "utf-8",
 ) -> dict[str, Any]:
-    """Score an answer file by the rules of the scorer that the key's format belongs to."""
+    """Score an answer file by the rules of the scorer that the key's format belongs to.
+
+    Args:
+        key: The gold key, in Senseval's format or Raganato's.
+        answers: The answers, in the key's format.
+        sensemap: The task's sense hierarchy, which the coarse and mixed grains need.
+        grain: "fine", "coarse" or "mixed".
+        encoding: Of the files.
+
+    Returns:
+        What `wsd-boot score --json` prints: precision, recall, f1, coverage and a signature.
+
+    Example:
+        >>> _ = Path("gold.key").write_text("d0.s0.t0 bank%1:17:01::")
+        >>> score("gold.key", "gold.key")["f1"]
+        1.0
+    """
     if grain not in GRAINS:
         raise InputError(f"Unknown grain {grain!r}. {did_you_mean(grain, GRAINS)}")
     if grain != "fine" and not sensemap:

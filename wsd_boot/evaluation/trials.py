@@ -1,7 +1,7 @@
 """One data set, as a baseline or a system of an experiment sees it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from wsd_boot.corpus.formats import marked
@@ -12,7 +12,8 @@ from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import Seeds
 from wsd_boot.settings import Settings
 from wsd_boot.training.examples import Examples, prepare
-from wsd_boot.training.trainer import Trainer, resolve, scan
+from wsd_boot.training.gathering import Gatherer, scan
+from wsd_boot.training.setup import settled
 
 
 class Inapplicable(InputError):
@@ -49,12 +50,10 @@ class Trial:
         return marked(self.labelled)
 
     def settings_for(self, learner: str, **changes: Any) -> Settings:
-        base = (
-            self.settings
-            if learner == "guided"
-            else replace(self.settings, encoder=None, revision=None)
+        no_encoder = (
+            {} if learner == "guided" else {"encoder": None, "revision": None, "layers": ()}
         )
-        return resolve(replace(base, learner=learner, **changes))
+        return settled(self.settings.replace(learner=learner, **no_encoder | changes))
 
     def examples(self, seeds: Seeds | None, settings: Settings) -> list[Examples]:
         """The unlabelled training text's features and seed labels."""
@@ -62,7 +61,7 @@ class Trial:
             raise Inapplicable("it needs seeds")
         key = repr((seeds, settings.encoder, settings.window, settings.width, settings.pipeline))
         if key not in self.memo:
-            self.memo[key] = list(Trainer(settings).examples(self.text, seeds))
+            self.memo[key] = list(Gatherer(settings).examples(self.text, seeds))
         return self.memo[key]
 
     def unseeded(self, seeds: Seeds) -> Iterator[Examples]:

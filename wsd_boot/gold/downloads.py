@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from wsd_boot import progress
 from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.files.locations import cache_folder
 from wsd_boot.files.rows import table_rows
-from wsd_boot.locations import cache_folder
 
 ORIGIN = "https://raw.githubusercontent.com"
 MANIFEST = Path(__file__).with_name("downloads.tsv")

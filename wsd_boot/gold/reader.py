@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from wsd_boot.errors import InputError
+from wsd_boot.errors import InputError, checks_keywords
+from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.files.rows import json_rows, table_rows
 from wsd_boot.files.text import suffix_of
 from wsd_boot.gold import all_words, sentences
@@ -14,7 +15,6 @@ from wsd_boot.gold.formats import coarsewsd_files, gold_format
 from wsd_boot.gold.instances import Gold, Instance
 from wsd_boot.gold.keys import read_key
 from wsd_boot.gold.lexical_sample import read_lexical_sample
-from wsd_boot.locations import nltk_corpus
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +92,17 @@ def _distinct(instances: Iterable[Instance], path: Path) -> list[Instance]:
     return kept
 
 
+def as_gold(
+    source: Gold | str | Path, key: str | Path | None = None, *, split: str, encoding: str
+) -> Gold:
+    return (
+        source
+        if isinstance(source, Gold)
+        else read_gold(source, key, split=split, encoding=encoding)
+    )
+
+
+@checks_keywords
 def read_gold(
     source: str | Path,
     key: str | Path | None = None,
@@ -102,8 +113,18 @@ def read_gold(
 ) -> Gold:
     """Read annotated text in any format that we know.
 
-    A file without senses takes them from `key`, or from the key that lies beside it. `split`
-    chooses within a CoarseWSD-20 folder. With `labels=False` no instance has a sense.
+    Args:
+        source: A file, a folder or "nltk:NAME".
+        key: Where a file without senses takes them from. None is the key that lies beside it.
+        split: Which part of a CoarseWSD-20 folder.
+        encoding: Of the files.
+        labels: With False, no instance has a sense.
+
+    Returns:
+        An iterable of instances, with `to_dataset()`.
+
+    Example:
+        >>> next(iter(read_gold("coarsewsd20/crane"))).senses  # doctest: +SKIP
     """
     path = locate(source)
     instances = list(_instances(path, split, encoding, labels))

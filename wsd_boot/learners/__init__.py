@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.settings import LearnerSettings
 
 if TYPE_CHECKING:
     from wsd_boot.learners.base import Learner
 
 # Named, not imported: tagging uses `prediction` from this package and must not load scikit-learn.
 LEARNERS = {
-    "guided": "guided.Guided",
+    "guided": "guided.learner.Guided",
     "cautious": "parallel.Cautious",
     "cotrain": "parallel.CoTrain",
     "y0": "parallel.Y0",
@@ -25,14 +26,25 @@ LEARNERS = {
 
 
 def make_learner(name: str, **settings: Any) -> "Learner":
-    """An unfitted learner. `Learner` lists the settings."""
+    """An unfitted scikit-learn estimator.
+
+    Args:
+        name: One of `LEARNERS`.
+        settings: Any of epsilon, zeta, eta, combine, max_rounds, discourse and retrain, which
+            `Learner` describes.
+
+    Example:
+        >>> make_learner("y1-dl1-vs").fit([[1, 0], [0, 1], [1, 0]], [0, 1, -1]).transduction_
+        array([0, 1, 0])
+    """
     if name not in LEARNERS:
         raise InputError(f"Unknown learner {name!r}. {did_you_mean(name, LEARNERS)}")
-    module, _, kind = LEARNERS[name].partition(".")
-    learner = getattr(import_module(f"{__name__}.{module}"), kind)()
-    for setting in settings.keys() - learner.get_params().keys():
-        raise InputError(
-            f"Unknown setting {setting!r}. {did_you_mean(setting, learner.get_params())}"
-        )
-    learner.set_params(**settings).check_settings()
-    return learner
+    module, _, kind = LEARNERS[name].rpartition(".")
+    return getattr(import_module(f"{__name__}.{module}"), kind)(**dict(LearnerSettings(**settings)))
+
+
+def name_of(learner: "Learner") -> str:
+    """Its name in `LEARNERS`. A user's own class goes by the class's name."""
+    names = {f"{__name__}.{path}": name for name, path in LEARNERS.items()}
+    kind = type(learner)
+    return names.get(f"{kind.__module__}.{kind.__name__}", kind.__name__.lower())

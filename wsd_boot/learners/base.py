@@ -1,20 +1,21 @@
 """What every learner shares: its settings, its input checks and its fitted state."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from numbers import Integral, Real
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from wsd_boot.errors import InputError
-from wsd_boot.learners import discourse, prediction
+from wsd_boot.learners import discourse
 from wsd_boot.learners.objectives import uncertainty_terms
-from wsd_boot.learners.prediction import TOLERANCE, Floats, Labels, Matrix, best
+from wsd_boot.learners.prediction import TOLERANCE, Floats, Labels, Matrix, Prediction, best
+from wsd_boot.learners.problem import Problem
+from wsd_boot.settings import LearnerSettings
 
 
 class Round(NamedTuple):
@@ -24,19 +25,6 @@ class Round(NamedTuple):
     K: float
     labelled: int
     changed: int
-
-
-@dataclass
-class Problem:
-    """A checked input. Labels are column numbers of θ, and -1 where unlabelled."""
-
-    X: Matrix
-    seeds: Labels
-    senses: int
-    documents: Labels | None
-    adjacent: NDArray[np.bool_]
-    vectors: NDArray[np.floating] | None
-    weights: Floats
 
 
 class Learner(ClassifierMixin, BaseEstimator):
@@ -55,6 +43,8 @@ class Learner(ClassifierMixin, BaseEstimator):
     Fitted attributes:
         classes_: the senses, (L,).
         theta_: θ, (features, L).
+        prior_: a factor of the product, (L,), or None.
+        rules_: marks the features that are in a decision list, or None.
         transduction_: each example's label or -1, (examples,).
         label_distributions_: each example's last π, (examples, L).
         history_: a `Round` for each round.
@@ -63,7 +53,11 @@ class Learner(ClassifierMixin, BaseEstimator):
     """
 
     round_limit: int | None = 100
+    uses_encoder = False
+    """Whether training should give it contextual vectors."""
     theta_: Floats
+    prior_: Floats | None = None
+    rules_: NDArray[np.bool_] | None = None
     label_distributions_: Floats
     termination_condition_: str
 
@@ -86,41 +80,46 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.discourse = discourse
         self.retrain = retrain
 
-    def check_settings(self) -> None:
-        def within(value: Any, kind: type, high: float) -> bool:
-            return isinstance(value, kind) and 0 <= value <= high  # type: ignore[operator]
-
-        for name, valid, remedy in [
-            ("epsilon", within(self.epsilon, Real, 1e9), "a number of 0 or more"),
-            ("zeta", self.zeta is None or within(self.zeta, Real, 1), "a number from 0 to 1"),
-            ("eta", within(self.eta, Real, 1), "a number from 0 to 1"),
-            ("combine", self.combine in ("sum", "product"), '"sum" or "product"'),
-            ("max_rounds", within(self.max_rounds or 0, Integral, np.inf), "0 or more"),
-            ("discourse", self.discourse in (None, "round", "end"), '"round" or "end"'),
-        ]:
-            if not valid:
-                raise InputError(f"{name} cannot be {getattr(self, name)!r}. Give {remedy}.")
+    @property
+    def settings(self) -> LearnerSettings:
+        """The settings, checked."""
+        return LearnerSettings(
+            **{name: getattr(self, name) for name in LearnerSettings.model_fields}
+        )
 
     @property
-    def prediction(self) -> str:
-        """The name of the prediction rule that goes with θ."""
-        return "product" if self.combine == "product" else "mixture"
+    def prediction(self) -> Prediction:
+        """The prediction rule that goes with θ."""
+        return Prediction.PRODUCT if self.combine == "product" else Prediction.MIXTURE
 
-    def fit(self, X: Any, y: ArrayLike, **extras: Any) -> Self:
-        """Bootstrap from a binary matrix and labels that are -1 where unknown.
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        *,
+        documents: ArrayLike | None = None,
+        adjacent: ArrayLike | None = None,
+        vectors: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        trusted: ArrayLike | None = None,
+        on_round: Callable[[Labels], None] | None = None,
+    ) -> Self:
+        """Bootstrap from some labels to the rest.
 
-        Extras: `documents`, an id for each row (for `discourse`); `adjacent`, a mask of the
-        columns in the first view (for `cotrain`); `vectors`, dense rows for all or for the
-        first rows, and `weights`, how far to believe each label (both for `guided`).
+        Args:
+            X: Examples by features. Any positive value means that the feature is there.
+            y: Each example's label, or -1 where it is unknown.
+            documents: An id for each example. One sense per discourse needs it.
+            adjacent: Marks the features of the first view. `cotrain` needs it.
+            vectors: For `guided`: dense rows for all the examples, or for the first ones.
+            weights: For `guided`: how far to believe each label, above 0.
+            trusted: For `guided`: marks the labels that it may not overrule.
+            on_round: Called after each round with the labels, as columns of θ. The array is reused.
         """
-        for _ in self.fit_rounds(X, y, **extras):
-            pass
-        return self
-
-    def fit_rounds(self, X: Any, y: ArrayLike, **extras: Any) -> Iterator[Labels]:
-        """Fit, and give the labels (as columns of θ) after each round. The array is reused."""
-        self.check_settings()
-        problem = self._problem(X, y, **extras)
+        X, seeds = self._matrix(X, reset=True), self._seeds(y)
+        problem = Problem.checked(X, seeds, documents, adjacent, vectors, weights, trusted)
+        if self.settings.discourse and documents is None:
+            raise InputError("One sense per discourse needs `documents`: an id for each row.")
         labels = problem.seeds.copy()
         self.history_: list[Round] = []
         self.labeled_iter_ = np.where(labels >= 0, 0, -1)
@@ -134,7 +133,8 @@ class Learner(ClassifierMixin, BaseEstimator):
                 labels[rows] = new
                 self.labeled_iter_[rows] = np.where(new >= 0, len(self.history_) + 1, -1)
             self.history_.append(Round(H, K, labelled, len(rows)))
-            yield labels
+            if on_round:
+                on_round(labels)
         pi = self._finish(problem, labels)
         if self.discourse:
             local, pi = pi, self._pull(problem, pi, labels)
@@ -143,7 +143,9 @@ class Learner(ClassifierMixin, BaseEstimator):
             moved &= (pi != local).any(axis=1)
             labels[moved], self.labeled_iter_[moved] = senses[moved], len(self.history_) + 1
         self.label_distributions_ = pi
-        self.transduction_ = np.where(labels >= 0, self.classes_[labels], -1)
+        unknown = np.array(-1, object if self.classes_.dtype.kind in "USO" else int)
+        self.transduction_ = np.where(labels >= 0, self.classes_[labels], unknown)
+        return self
 
     def _rounds(
         self, problem: Problem, limit: int | None
@@ -156,7 +158,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         return self._predict(problem.X)
 
     def _predict(self, X: Matrix) -> Floats:
-        return getattr(prediction, self.prediction)(X, self.theta_)
+        return self.prediction.pi(X, self.theta_, self.prior_, self.rules_)
 
     def _zeta(self, problem: Problem) -> float:
         return (1 / problem.senses if self.zeta is None else self.zeta) + TOLERANCE
@@ -179,50 +181,23 @@ class Learner(ClassifierMixin, BaseEstimator):
             raise InputError(str(error)) from error
         return (X > 0).astype(np.float64)
 
-    def _problem(
-        self,
-        X: Any,
-        y: ArrayLike,
-        documents: ArrayLike | None = None,
-        adjacent: ArrayLike | None = None,
-        vectors: NDArray[np.floating] | None = None,
-        weights: ArrayLike | None = None,
-    ) -> Problem:
-        X, y = self._matrix(X, reset=True), np.asarray(y)
-        rows, columns = X.shape
-        for name, values, size in [
-            ("y", y, rows),
-            ("documents", documents, rows),
-            ("weights", weights, rows),
-            ("adjacent", adjacent, columns),
-        ]:
-            shape = np.shape(values)  # type: ignore[arg-type]
-            if values is not None and shape != (size,):
-                raise InputError(f"X has shape {X.shape}, but {name} has {shape}. Make them agree.")
-        if vectors is not None:
-            vectors = np.asarray(vectors, np.float32)
-            if not (vectors.ndim == 2 and 0 < len(vectors) <= rows and np.isfinite(vectors).all()):
-                raise InputError(f"vectors must be a finite matrix of 1 to {rows} rows.")
-        weights = np.ones(rows) if weights is None else np.asarray(weights, float)
-        if not (weights > 0).all():
-            raise InputError("Every weight must be above 0.")
-        if y.dtype.kind in "US" or (y != y).any():
-            raise InputError("y must hold numbers or objects, with -1 (not NaN) where unlabelled.")
-        if not (known := y != -1).any():
-            raise InputError("No example is labelled. Give some a label other than -1.")
-        if self.discourse and documents is None:
-            raise InputError("One sense per discourse needs `documents`: an id for each row.")
-        seeds = np.full(rows, -1)
+    def _seeds(self, y: Any) -> Labels:
+        """Set `classes_`, and give each label's place in it."""
+        try:
+            y = column_or_1d(y, warn=True)
+            if (y != y).any():
+                raise ValueError("y must have -1 (not NaN) where an example is unlabelled.")
+            # NumPy makes ["a", -1] into strings.
+            known = y != ("-1" if y.dtype.kind == "U" else -1)
+            if not known.any():
+                raise ValueError("No example is labelled. Give some a label other than -1.")
+            if y.dtype.kind == "f":
+                check_classification_targets(y)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        seeds = np.full(len(y), -1)
         self.classes_, seeds[known] = np.unique(y[known], return_inverse=True)
-        return Problem(
-            X,
-            seeds,
-            len(self.classes_),
-            None if documents is None else np.unique(documents, return_inverse=True)[1],
-            np.arange(columns) % 2 == 0 if adjacent is None else np.asarray(adjacent, bool),
-            vectors,
-            weights,
-        )
+        return seeds
 
     def predict_proba(self, X: Any) -> Floats:
         """π, examples by senses."""
@@ -241,4 +216,6 @@ class Learner(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
+        # Only the presence of a feature counts, which says little of scikit-learn's dense test data.
+        tags.classifier_tags.poor_score = True
         return tags

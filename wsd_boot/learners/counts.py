@@ -22,16 +22,20 @@ class Counts:
         counts.move(X, rows, np.full(len(rows), -1), labels[rows])
         return counts
 
-    def move(self, X: Matrix, rows: Labels, old: Labels, new: Labels) -> None:
-        """Account for these rows' change of label, at a cost that follows their number."""
-        one_hot = np.eye(self.L + 1, self.L)
-        change = one_hot.take(new, axis=0) - one_hot.take(old, axis=0)
-        if 3 * len(rows) < X.shape[0]:
-            self.by_sense += X[rows].T @ change
-        else:
-            spread = np.zeros((X.shape[0], self.L))
-            spread[rows] = change
-            self.by_sense += X.T @ spread
+    def move(self, X: Matrix, rows: Labels, old: Labels, new: Labels) -> Labels:
+        """Account for these rows' change of label. Gives their features, with repeats."""
+        starts, sizes = X.indptr[rows], X.indptr[rows + 1] - X.indptr[rows]
+        # The same as X[rows].indices, which costs far more when the rows are few.
+        features = X.indices[
+            np.repeat(starts + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        ]
+        cells, flat = features.astype(np.intp) * self.L, self.by_sense.reshape(-1)
+        for labels, step in ((new, 1.0), (old, -1.0)):
+            if (known := labels >= 0).any():
+                np.add.at(
+                    flat, cells + np.repeat(labels * known, sizes), np.repeat(step * known, sizes)
+                )
+        return features
 
     @property
     def L(self) -> int:

@@ -7,10 +7,11 @@ from itertools import count, islice
 
 import numpy as np
 
-from wsd_boot.learners.base import Learner, Problem
+from wsd_boot.learners.base import Learner
 from wsd_boot.learners.counts import Counts
 from wsd_boot.learners.objectives import cross_entropy, phi
-from wsd_boot.learners.prediction import Floats, Labels, best, mixture
+from wsd_boot.learners.prediction import Floats, Labels, Prediction, best, mixture
+from wsd_boot.learners.problem import Problem
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Bootstrap(Learner):
         self.theta_ = self.update(state)
         pi = self._predict(problem.X)
         # H is defined by the mixture, however the labels are chosen.
-        state.pi = mixture(problem.X, self.theta_) if self.prediction == "product" else pi
+        state.pi = mixture(problem.X, self.theta_) if self.prediction is Prediction.PRODUCT else pi
         if self.discourse == "round":
             pi = self._pull(problem, pi, state.labels)
         labels = np.where(problem.seeds >= 0, problem.seeds, self.label(state, pi))

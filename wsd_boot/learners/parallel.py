@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wsd_boot.learners.base import Problem
+from wsd_boot.errors import InputError
 from wsd_boot.learners.counts import Counts
 from wsd_boot.learners.loop import Bootstrap, State
 from wsd_boot.learners.objectives import phi
@@ -12,11 +12,11 @@ from wsd_boot.learners.prediction import (
     TOLERANCE,
     Floats,
     Labels,
-    Matrix,
+    Prediction,
     best,
     normalised,
-    strongest,
 )
+from wsd_boot.learners.problem import Problem
 
 
 class Y1DL1R(Bootstrap):
@@ -59,7 +59,7 @@ class Y0(Bootstrap):
     """
 
     retrains = False
-    prediction = "strongest"
+    prediction = Prediction.STRONGEST
 
     def update(self, state: State) -> Floats:
         theta = state.counts.precision(self.epsilon)
@@ -73,9 +73,6 @@ class Y0(Bootstrap):
         """ŷ if π_x(ŷ) > ζ; otherwise x loses its label."""
         senses, top = best(pi)
         return np.where(top > self._zeta(state.problem), senses, -1)
-
-    def _predict(self, X: Matrix) -> Floats:
-        return strongest(X, self.theta_, self.rules_)
 
     def _finish(self, problem: Problem, labels: Labels) -> Floats:
         if not self.history_:
@@ -126,6 +123,8 @@ class CoTrain(Cautious):
         return super().eligible(state) & (state.problem.adjacent == self._adjacent)
 
     def step(self, state: State) -> None:
+        if state.problem.adjacent is None:
+            raise InputError("Co-training needs two views. Give `fit` the first as `adjacent`.")
         self._held_back = 0
         for self._adjacent in (True, False):
             Bootstrap.step(self, state)

@@ -1,8 +1,9 @@
 """Prediction rules: from θ (features by senses) and a binary matrix X to π (examples by senses).
 
-An example on which no rule speaks has a uniform π.
+An example on which no rule applies has a uniform π.
 """
 
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -58,9 +59,9 @@ def mixture(X: Matrix, theta: Floats) -> Floats:
     return normalised(X @ theta)
 
 
-def product(X: Matrix, theta: Floats) -> Floats:
-    """π_x ∝ Π_f θ_f."""
-    return softmax(X @ log(theta))
+def product(X: Matrix, theta: Floats, prior: Floats | None = None) -> Floats:
+    """π_x ∝ prior · Π_f θ_f."""
+    return softmax(X @ log(theta) + (0 if prior is None else log(prior)))
 
 
 def strongest_rule(X: Matrix, theta: Floats, rules: NDArray[np.bool_] | None = None) -> Labels:
@@ -84,3 +85,25 @@ def strongest(X: Matrix, theta: Floats, rules: NDArray[np.bool_] | None = None) 
     """π_x = θ_f for the single strongest rule f: a decision list."""
     uniform = np.full((1, theta.shape[1]), 1 / theta.shape[1])
     return np.concatenate([theta, uniform]).take(strongest_rule(X, theta, rules), axis=0)
+
+
+class Prediction(StrEnum):
+    """A prediction rule. Learners and tagging both go through this, and a model stores its value."""
+
+    MIXTURE = "mixture"
+    PRODUCT = "product"
+    STRONGEST = "strongest"
+
+    def pi(
+        self, X: Matrix, theta: Floats, prior: Floats | None, rules: NDArray[np.bool_] | None = None
+    ) -> Floats:
+        """`prior` is a factor of the product, and `rules` marks the members of a decision list."""
+        if self is Prediction.PRODUCT:
+            return product(X, theta, prior)
+        return mixture(X, theta) if self is Prediction.MIXTURE else strongest(X, theta, rules)
+
+    def support(self, theta: Floats) -> Floats:
+        """How far each rule favours each sense; above 0 when it does."""
+        if self is Prediction.PRODUCT:
+            return log(theta) - log(theta).mean(axis=1, keepdims=True)
+        return (theta - 1 / theta.shape[1]) * (theta == theta.max(axis=1, keepdims=True))

@@ -7,9 +7,10 @@ from itertools import count, islice
 import numpy as np
 from scipy.special import xlogy
 
-from wsd_boot.learners.base import Learner, Problem
+from wsd_boot.learners.base import Learner
 from wsd_boot.learners.counts import Counts
-from wsd_boot.learners.prediction import Floats, Labels, Matrix, best, normalised, row_sums, softmax
+from wsd_boot.learners.prediction import Floats, Labels, best, normalised, row_sums, softmax
+from wsd_boot.learners.problem import Problem
 
 GAIN_DIGITS = 9
 """Gains are compared to this many places, so that rounding decides no tie."""
@@ -55,31 +56,19 @@ class Sequential(Learner):
             rows, old, new = rows[moved], old[moved], new[moved]
             if len(rows):
                 labels[rows] = new
-                touched = _move(counts, X, rows, old, new)
+                touched = np.unique(counts.move(X, rows, old, new))
                 some = Counts(counts.by_sense[touched], counts.total[touched])
                 proposed[touched] = theta = self.update(some)
                 queue.change(touched, self.gain(some, theta))
             yield sums.H, sums.K, rows, new
 
 
-def _move(counts: Counts, X: Matrix, rows: Labels, old: Labels, new: Labels) -> Labels:
-    """`Counts.move` without a pass over all features. Returns those that it touched."""
-    starts, indices = X.indptr, X.indices
-    sizes = starts[rows + 1] - starts[rows]
-    features = indices[
-        np.repeat(starts[rows] + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())
-    ]
-    cells, flat = features.astype(np.intp) * counts.L, counts.by_sense.reshape(-1)
-    np.add.at(flat, cells + np.repeat(new, sizes), 1.0)
-    np.add.at(
-        flat, cells + np.repeat(np.maximum(old, 0), sizes), np.repeat(-1.0 * (old >= 0), sizes)
-    )
-    features.sort()
-    return features[np.diff(features, prepend=-1) > 0]
-
-
 class _Queue:
-    """Features by falling gain, each given out once. A gain that fell is mended when it is met."""
+    """Features by falling gain, each given out once.
+
+    A gain that rises is pushed again at once. One that falls stays in the heap with its old value,
+    and is pushed again with the new one only when it comes to the top.
+    """
 
     def __init__(self, gains: Floats) -> None:
         self.gains, self.queued = gains, np.zeros(len(gains))

@@ -1,22 +1,60 @@
-"""What it takes to open a model of format 1, which recorded nothing of how its encoder behaved.
+"""Turn the files of a model of format 1 into those of today's format."""
 
-Some were trained through a tokenizer that lacked its vocabulary, and so turned every word into
-[UNK] or dropped it. Their rules were taught by those vectors, so no engine can be trusted.
-"""
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+import orjson
 
-from wsd_boot.model.words import WordModel
+from wsd_boot.errors import ModelError
+from wsd_boot.settings import LearnerSettings
 
 LAYERS = (-2, -1)
-"""Every model of format 1 summed the last two layers."""
 ALIKE = 0.2
 """Between what tokenizers with no vocabulary give (up to 0.1) and what sound ones do (about 1)."""
 
 
-def trained_on_unknown_tokens(word: WordModel) -> bool:
-    """Whether the target's mean vector is that of the words round it, in most dimensions."""
-    if not word.head:
-        return False
-    target, window = np.split(word.head.centre, 2)
-    return bool(np.median(np.abs(target - window)) <= ALIKE * np.median(np.abs(window)))
+def refuse_unknown_tokens(words: Iterable[dict[str, dict[str, Any]]], name: str) -> None:
+    """Some were trained through a tokenizer that turned every word into [UNK], or dropped it.
+
+    Then the target's mean vector is that of the words round it, in most dimensions. The rules
+    were taught by those vectors, so no engine can be trusted.
+    """
+    for target, window in (np.split(w["head"]["centre"], 2) for w in words if "head" in w):
+        if np.median(np.abs(target - window)) <= ALIKE * np.median(np.abs(window)):
+            raise ModelError(
+                f"{name}: the model was trained while its encoder's tokenizer had no vocabulary, "
+                "so it never saw the words and its answers are wrong. Train it again."
+            )
+
+
+def settings(saved: dict[str, Any]) -> dict[str, Any]:
+    options = {k: v for k, v in saved["options"].items() if k in LearnerSettings.model_fields}
+    return saved | {"options": options, "layers": LAYERS if saved["encoder"] else ()}
+
+
+def _feature(name: str) -> list[str]:
+    """A name was a lemma, or else a template and its values with spaces between them."""
+    template, space, values = name.partition(" ")
+    if template in ("left-pair", "both", "right-pair", "head", "child") and space:
+        return [template, *values.split(" ", 1)]
+    return [template, values] if space else ["nearby", name]
+
+
+def entries(text: bytes) -> bytes:
+    return orjson.dumps(
+        [
+            {
+                "compiled": {
+                    "target": word["target"],
+                    "forms": [word["forms"], word["target"]["case_sensitive"]],
+                    "patterns": word["patterns"],
+                },
+                "features": list(map(_feature, word["rules"]["names"])),
+                "prediction": word["rules"]["prediction"],
+                "lines": word["sample"]["lines"],
+                "training": word["training"],
+            }
+            for word in orjson.loads(text)
+        ]
+    )

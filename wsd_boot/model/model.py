@@ -3,63 +3,68 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 
-from wsd_boot.contexts import Context, contexts
 from wsd_boot.encoding import vectors
 from wsd_boot.encoding.encoder import Probe
-from wsd_boot.errors import EncoderError, InputError, did_you_mean
-from wsd_boot.features import describe, features
-from wsd_boot.language import get_language
+from wsd_boot.errors import EncoderError, InputError
 from wsd_boot.learners.prediction import best
-from wsd_boot.model import storage
+from wsd_boot.model import folders, storage
 from wsd_boot.model.words import SenseSummary, WordModel
-from wsd_boot.occurrences import Finder, Occurrence
-from wsd_boot.records import Answer, Record
+from wsd_boot.records import Answer
 from wsd_boot.seeds.patterns import Compiled, finder_for
-from wsd_boot.settings import Settings
+from wsd_boot.settings import Engine, Settings
+from wsd_boot.text.contexts import contexts
+from wsd_boot.text.features import Context, Feature, Template
+from wsd_boot.text.occurrences import Finder, Occurrence
 
-ENGINES = ("cascade", "rules", "encoder")
 RULES_SURE = 0.97
 """The cascade asks the encoder when the rules' confidence is below this."""
 AT_ONCE = 2048
+NEAR = Template.NEARBY, Template.SEED, Template.SEED_NEXT
 
 
-@dataclass(repr=False)
-class Model:
-    """The senses of some words, as `train` learned them."""
+@dataclass(frozen=True, repr=False, eq=False)
+class TrainedModel:
+    """All of a model but `tag`, which `wsd_boot.Model` adds since it needs the rest of the package."""
 
     settings: Settings
-    words: dict[str, WordModel]
-    problems: list[str]
-    """What training reported about the seeds."""
+    words: Mapping[str, WordModel]
+    problems: tuple[str, ...] = ()
     probe: Probe | None = None
     """How the encoder behaved in training. Format 1 did not record that."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "words", MappingProxyType(dict(self.words)))
 
     def __repr__(self) -> str:
         return f"<wsd_boot {self.settings.learner} model of {', '.join(self.words)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.from_files, (self.to_files(),)
+        return self.from_files, (self.to_files(),)
 
-    def tag(self, text: Any, **options: Any) -> list[Record]:
-        """The records for a text, or for any corpus that `train` takes; see `wsd_boot.tag`."""
-        from wsd_boot import api
-
-        return api.tag(text, model=self, **options)
+    @property
+    def contents(self) -> storage.Contents:
+        return self.settings, self.words, self.problems, self.probe
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write the folder atomically. An existing model is replaced only with `force`."""
-        storage.write_folder(Path(path), self.to_files(), force)
+        """Write the model's folder, which appears whole or not at all.
+
+        Args:
+            path: A new or empty folder.
+            force: Replace a model that is there. A folder that is not a model is never replaced.
+        """
+        folders.write_folder(Path(path), self.to_files(), force)
 
     def to_files(self) -> dict[str, bytes]:
-        return storage.pack(self.settings, self.words, self.problems, self.probe)
+        return storage.pack(self.contents)
 
     @classmethod
     def from_files(cls, files: dict[str, bytes], name: str = "The model") -> Self:
@@ -67,14 +72,20 @@ class Model:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        return cls.from_files(storage.read_folder(Path(path)), str(path))
+        return cls.from_files(folders.read_folder(Path(path)), str(path))
+
+    @classmethod
+    def open(cls, model: "ModelSource") -> "TrainedModel | None":
+        """Load the model if it is a path."""
+        return model if model is None or isinstance(model, TrainedModel) else cls.load(model)
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest of all that the model holds."""
-        return hashlib.sha256(self.to_files()[storage.MANIFEST]).hexdigest()[:16]
+        return hashlib.sha256(self.to_files()[folders.MANIFEST]).hexdigest()[:16]
 
     def summary(self) -> list[SenseSummary]:
+        """A row for each sense: how many occurrences were seeded and labelled, and its top rules."""
         return [row for word in self.words.values() for row in word.summary()]
 
     @property
@@ -85,9 +96,7 @@ class Model:
     def finder(self) -> Finder:
         return finder_for(self.targets, self.settings.language)
 
-    def check_engine(self, engine: str) -> None:
-        if engine not in ENGINES:
-            raise InputError(f"Unknown engine {engine!r}. {did_you_mean(engine, ENGINES)}")
+    def check_engine(self, engine: Engine) -> None:
         if engine == "encoder" and not self.settings.encoder:
             raise InputError(
                 f"This model was trained by {self.settings.learner}, without an encoder. "
@@ -95,14 +104,14 @@ class Model:
             )
 
     def decide(
-        self, found: Sequence[Occurrence], engine: str = "cascade", cached: bool = False
+        self, occurrences: Sequence[Occurrence], engine: Engine = "cascade", cached: bool = False
     ) -> list[Answer | None]:
         """An answer for each occurrence; None where a pipeline finds another part of speech."""
         self.check_engine(engine)
-        answers: list[Answer | None] = [None] * len(found)
-        for word, rows in self._by_word(found):
+        answers: list[Answer | None] = [None] * len(occurrences)
+        for word, rows in self._by_word(occurrences):
             for row, answer in zip(
-                rows, self._by_rules(word, [found[r] for r in rows]), strict=True
+                rows, self._by_rules(word, [occurrences[r] for r in rows]), strict=True
             ):
                 answers[row] = answer
         if engine == "rules" or not self.settings.encoder:
@@ -110,14 +119,14 @@ class Model:
         sure = RULES_SURE if engine == "cascade" else np.inf
         unsure = [row for row, answer in enumerate(answers) if answer and answer.confidence < sure]
         for first in range(0, len(unsure), AT_ONCE):
-            some = [found[row] for row in unsure[first : first + AT_ONCE]]
+            some = [occurrences[row] for row in unsure[first : first + AT_ONCE]]
             encoded = self.encode(some, cached)
             for word, rows in self._by_word(some):
                 for row, answer in zip(rows, _by_encoder(word, encoded[rows]), strict=True):
                     answers[unsure[first + row]] = answer
         return answers
 
-    def encode(self, found: Sequence[Occurrence], cached: bool = False) -> vectors.Vectors:
+    def encode(self, occurrences: Sequence[Occurrence], cached: bool = False) -> vectors.Vectors:
         """Contextual vectors, from an encoder that still behaves as it did in training."""
         encoder = vectors.encoder_of(self.settings)
         if self.probe and not self.probe.matches(encoder.probe(self.settings.layers)):
@@ -125,24 +134,21 @@ class Model:
                 f"The encoder {encoder.name!r} no longer behaves as it did when the model was "
                 "trained. Restore its files, train again, or tag with --engine rules."
             )
-        return vectors.encode(found, self.settings, cached)
+        return vectors.encode(occurrences, self.settings, cached)
 
-    def _by_word(self, found: Sequence[Occurrence]) -> Iterator[tuple[WordModel, list[int]]]:
+    def _by_word(self, occurrences: Sequence[Occurrence]) -> Iterator[tuple[WordModel, list[int]]]:
         groups = defaultdict(list)
-        for row, item in enumerate(found):
-            groups[item.word].append(row)
+        for row, occurrence in enumerate(occurrences):
+            groups[occurrence.word].append(row)
         for name, group in groups.items():
             for first in range(0, len(group), AT_ONCE):
                 yield self.words[name], group[first : first + AT_ONCE]
 
-    def _by_rules(self, word: WordModel, found: list[Occurrence]) -> Iterator[Answer | None]:
+    def _by_rules(self, word: WordModel, occurrences: list[Occurrence]) -> Iterator[Answer | None]:
         settings, compiled, names = self.settings, word.compiled, word.senses
-        read = list(
-            contexts(found, get_language(settings.language), settings.width, settings.pipeline)
-        )
-        pi, reasons = word.rules.apply(
-            [features(compiled.target.word, c, compiled.fired(c, settings.window)) for c in read]
-        )
+        read = list(contexts(occurrences, settings))
+        rows = [compiled.features(c, compiled.fired(c, settings.window)) for c in read]
+        pi, reasons = word.rules.apply(rows)
         senses, top = best(pi)
         for context, sense, confidence, why in zip(
             read, senses.tolist(), top.round(4).tolist(), reasons, strict=True
@@ -151,12 +157,15 @@ class Model:
             yield Answer(names[sense], confidence, _evidence(why, context)) if wanted else None
 
 
-def _evidence(names: list[str], context: Context) -> list[str]:
+ModelSource = TrainedModel | str | os.PathLike[str] | None
+
+
+def _evidence(features: list[Feature], context: Context) -> list[str]:
     told: dict[str, str] = {}
-    for name in names:
-        reason = describe(name, context.form, context)
+    for feature in map(context.as_written, features):
         # A seed and its lemma are two rules, but one reason.
-        told.setdefault(reason.rpartition("' n")[0] or reason, reason)
+        reason = feature.describe(context.form)
+        told.setdefault(feature.first if feature.template in NEAR else reason, reason)
     return list(told.values()) or ["no rule matched; this is the default sense"]
 
 

@@ -9,61 +9,56 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from wsd_boot.features import matrix
-from wsd_boot.learners.prediction import Floats, Labels, best, log, mixture, softmax, strongest
+from wsd_boot.learners.matrices import binary_matrix
+from wsd_boot.learners.prediction import (
+    Floats,
+    Labels,
+    Prediction,
+    best,
+)
+from wsd_boot.model.parts import Part
+from wsd_boot.text.features import Feature
 
 EVIDENCE = 3
+PRECISION_POWER = 8
+"""In ranking a decision list's rules, precision counts for this much more than frequency."""
 SHOWN_SUPPORT = 0.2
 """A rule is not worth showing when it has less than this share of the best one's support."""
 
 
 @dataclass(frozen=True)
-class Rules:
-    names: list[str]
+class Rules(Part):
+    features: tuple[Feature, ...]
+    prediction: Prediction
     theta: Floats
     counts: NDArray[np.int32]
     """How many training occurrences had each feature."""
     prior: Floats
     """A factor of the product, and the answer when no rule matches."""
-    prediction: str
 
     @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {name: column for column, name in enumerate(self.names)}
+    def _columns(self) -> dict[Feature, int]:
+        return {feature: column for column, feature in enumerate(self.features)}
 
-    def apply(self, rows: Sequence[list[str]]) -> tuple[Floats, list[list[str]]]:
-        """π for each row of features, and the features that speak most for its best sense."""
-        X = matrix(rows, self._columns)
-        theta, used = self.theta, None
-        if X.nnz < len(theta):  # Then the cost follows the text, and not the model's size.
-            used, columns = np.unique(X.indices, return_inverse=True)
-            X, theta = (
-                sparse.csr_array((X.data, columns, X.indptr), (len(rows), len(used))),
-                theta[used],
-            )
-        if self.prediction == "product":
-            pi = softmax(X @ log(theta) + log(self.prior))
-        else:
-            pi = (strongest if self.prediction == "strongest" else mixture)(X, theta)
-        sizes = np.diff(X.indptr)
+    def apply(self, rows: Sequence[list[Feature]]) -> tuple[Floats, list[list[Feature]]]:
+        """π for each row of features, and the features that most support its best sense."""
+        X = binary_matrix(rows, self._columns, grow=False)
+        # With only the rules that matched, the cost follows the text and not the model's size.
+        used, columns = np.unique(X.indices, return_inverse=True)
+        X = sparse.csr_array((X.data, columns, X.indptr), (len(rows), len(used)))
+        theta, sizes = self.theta[used], np.diff(X.indptr)
+        pi = self.prediction.pi(X, theta, self.prior)
         pi[sizes == 0] = self.prior
-        top = _top_columns(X, self.support(theta)[X.indices, np.repeat(best(pi)[0], sizes)])
-        top = top if used is None else np.r_[used, -1][top]
-        names = self.names
-        return pi, [[names[column] for column in row if column >= 0] for row in top.tolist()]
-
-    def support(self, theta: Floats) -> Floats:
-        """How far each rule favours each sense; above 0 when it does."""
-        if self.prediction == "product":
-            return log(theta) - log(theta).mean(axis=1, keepdims=True)
-        return (theta - 1 / theta.shape[1]) * (theta == theta.max(axis=1, keepdims=True))
+        support = self.prediction.support(theta)[columns, np.repeat(best(pi)[0], sizes)]
+        top = np.r_[used, -1][_top_columns(X, support)].tolist()
+        return pi, [[self.features[column] for column in row if column >= 0] for row in top]
 
     def ranked(self) -> tuple[Labels, Labels]:
-        """The rules from the most telling down, which takes both weight and use; and their senses."""
-        support = self.support(self.theta)
+        """The rules from the most distinctive down, which takes both weight and use; and their senses."""
+        support = self.prediction.support(self.theta)
         senses, weight = support.argmax(axis=1), support.max(axis=1)
-        if self.prediction != "product":
-            weight = (weight / (1 - 1 / self.theta.shape[1])) ** 8
+        if self.prediction is not Prediction.PRODUCT:
+            weight = (weight / (1 - 1 / self.theta.shape[1])) ** PRECISION_POWER
         return np.argsort(-weight * np.log1p(self.counts), kind="stable"), senses
 
 

@@ -1,21 +1,23 @@
 """What a model holds for one word."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wsd_boot.features import describe
 from wsd_boot.learners.prediction import Floats, Labels, softmax
+from wsd_boot.model.parts import Part
 from wsd_boot.model.rules import Rules
 from wsd_boot.seeds.patterns import Compiled
 
 SIMILAR = 2
+Line = tuple[str, str, str]
+"""Left context, target and right context."""
 
 
 @dataclass(frozen=True)
-class Head:
+class Head(Part):
     """From a contextual vector to the senses, and to the sample's few dimensions."""
 
     weights: NDArray[np.float32]
@@ -31,11 +33,11 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(Part):
     """Some of the training occurrences, as they were labelled at the end."""
 
-    lines: list[tuple[str, str, str]]
-    """Left context, target and right context. Empty when the model keeps no text."""
+    lines: tuple[Line, ...]
+    """Empty when the model keeps no text."""
     senses: NDArray[np.int32]
     confidences: NDArray[np.float32]
     rounds: NDArray[np.int32]
@@ -68,29 +70,41 @@ class SenseSummary(NamedTuple):
 
 
 @dataclass(frozen=True)
+class TrainingLog:
+    occurrences: int
+    seeded: tuple[int, ...]
+    labelled: tuple[int, ...]
+    """For each sense, as `seeded` is."""
+    history: tuple[tuple[int, float | None, float | None, int, int], ...]
+    """The round's number, H, K, and how many examples were labelled and changed."""
+    stopped: str
+
+
+@dataclass(frozen=True)
 class WordModel:
     compiled: Compiled
     rules: Rules
     head: Head | None
     sample: Sample
-    training: dict[str, Any]
-    """occurrences, seeded and labelled for each sense, history and stopped."""
+    training: TrainingLog
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        parts = {"rules": self.rules, "head": self.head, "sample": self.sample}
+        return {name: part for name, part in parts.items() if part}
 
     @property
     def senses(self) -> list[str]:
-        return [sense.name for sense in self.compiled.target.senses]
+        return self.compiled.target.sense_names
 
     def summary(self, top: int = 4) -> list[SenseSummary]:
-        word, rules = self.compiled.target.word, self.rules
-        order, senses = rules.ranked()
+        word, log, (order, senses) = self.compiled.target.word, self.training, self.rules.ranked()
         rows = []
-        for number, sense in enumerate(self.senses):
-            best = [
-                describe(rules.names[f], word) for f in order[senses[order] == number][: 3 * top]
-            ]
-            seeded, labelled = (self.training[key][number] for key in ("seeded", "labelled"))
-            shown = list(dict.fromkeys(best))[:top]
-            rows.append(
-                SenseSummary(word, sense, self.training["occurrences"], seeded, labelled, shown)
+        for number, counts in enumerate(zip(log.seeded, log.labelled, strict=True)):
+            best = (
+                self.rules.features[f].describe(word)
+                for f in order[senses[order] == number][: 3 * top]
             )
+            shown = list(dict.fromkeys(best))[:top]
+            rows.append(SenseSummary(word, self.senses[number], log.occurrences, *counts, shown))
         return rows

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from wsd_boot.errors import SeedError, did_you_mean
+from wsd_boot.files.locations import bundled
 from wsd_boot.files.rows import Spellings, table_rows
 from wsd_boot.files.text import open_text, refuse_binary, suffix_of
-from wsd_boot.locations import bundled
 from wsd_boot.seeds.targets import Seeds, parse_seeds, tidy
 
 MAX_CHARACTERS = 2**25

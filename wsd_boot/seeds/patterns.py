@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
-from wsd_boot.contexts import Context
-from wsd_boot.inflection import UNIVERSAL, Inflector
-from wsd_boot.language import fold, get_language
-from wsd_boot.occurrences import Finder, Forms
-from wsd_boot.seeds.targets import Sense, Target
+from wsd_boot.seeds.targets import Target
+from wsd_boot.text.features import Context, Feature, Template
+from wsd_boot.text.inflection import UNIVERSAL, Inflector
+from wsd_boot.text.language import fold, get_language
+from wsd_boot.text.occurrences import Finder, Forms
 
 
 class Pattern(NamedTuple):
@@ -18,7 +18,7 @@ class Pattern(NamedTuple):
 
     text: str
     sense: int
-    tokens: list[list[str]]
+    tokens: tuple[tuple[str, ...], ...]
     anchor: int | None
     """How many of the tokens come before the target, in a phrase that contains it."""
 
@@ -36,8 +36,13 @@ class Pattern(NamedTuple):
         ]
         return min(gaps, default=0)
 
+    def feature(self, distance: int) -> Feature:
+        if self.anchor is not None and distance == 1:
+            return Feature(Template.SEED_PHRASE, self.text)
+        return Feature(Template.SEED_NEXT if distance == 1 else Template.SEED, self.text)
+
     def _matches(self, run: list[str]) -> bool:
-        return len(run) == len(self.tokens) and all(map(list.__contains__, self.tokens, run))
+        return len(run) == len(self.tokens) and all(map(tuple.__contains__, self.tokens, run))
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Compiled:
 
     target: Target
     forms: Forms
-    patterns: list[Pattern]
+    patterns: tuple[Pattern, ...]
 
     @cached_property
     def _by_token(self) -> dict[str, list[int]]:
@@ -65,24 +70,14 @@ class Compiled:
         found = [(self.patterns[n], self.patterns[n].distance(left, right)) for n in numbers]
         return [hit for hit in found if hit[1]]
 
+    def features(self, context: Context, fired: list[tuple[Pattern, int]]) -> list[Feature]:
+        seeds = [pattern.feature(distance) for pattern, distance in fired]
+        return context.features(self.target.word) + seeds
+
     def accepts(self, context: Context) -> bool:
         """False when a pipeline says that this is another part of speech than the user asked for."""
         tag = {"PROPN": "NOUN", "AUX": "VERB"}.get(context.pos, context.pos)
         return not (tag and self.target.pos) or tag == UNIVERSAL[self.target.pos or ""]
-
-    def to_json(self) -> dict[str, Any]:
-        patterns = [list(pattern) for pattern in self.patterns]
-        return {"target": asdict(self.target), "forms": self.forms.forms, "patterns": patterns}
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        def frozen(fields: dict[str, Any]) -> dict[str, Any]:
-            return {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-
-        senses = tuple(Sense(**frozen(sense)) for sense in saved["target"]["senses"])
-        target = Target(**{**frozen(saved["target"]), "senses": senses})
-        forms = Forms(tuple(saved["forms"]), target.case_sensitive)
-        return cls(target, forms, [Pattern(*pattern) for pattern in saved["patterns"]])
 
 
 def finder_for(targets: Mapping[str, Compiled], language: str) -> Finder:
@@ -125,6 +120,6 @@ def _compile(target: Target, inflector: Inflector) -> Compiled:
             if found := next(inside, None):
                 anchor, size = found
                 del tokens[anchor : anchor + size]
-            matching = [sorted(inflector.of_form(token)) for token in tokens]
+            matching = tuple(tuple(sorted(inflector.of_form(token))) for token in tokens)
             patterns.append(Pattern(seed, number, matching, anchor))
-    return Compiled(target, Forms(forms, target.case_sensitive), patterns)
+    return Compiled(target, Forms(forms, target.case_sensitive), tuple(patterns))

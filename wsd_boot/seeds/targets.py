@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from wsd_boot.errors import SeedError, did_you_mean
-from wsd_boot.language import fold, plain
+from wsd_boot.text.language import fold, plain
 
 POS_NAMES = {
     **dict.fromkeys(["noun", "n", "propn"], "noun"),
@@ -38,6 +38,10 @@ class Target:
     """Empty for every inflection."""
     pos: str | None = None
     case_sensitive: bool = False
+
+    @property
+    def sense_names(self) -> list[str]:
+        return [sense.name for sense in self.senses]
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import tomlkit
 
 from wsd_boot.errors import SeedError
 from wsd_boot.files.atomic import write_text
+from wsd_boot.files.terminal import inert
 from wsd_boot.seeds.files import is_spreadsheet, seed_text
 from wsd_boot.seeds.targets import Target, parse_seeds, tidy
-from wsd_boot.terminal import inert
 
 
 def target_toml(target: Target, notes: Sequence[Sequence[str]]) -> str:

@@ -11,12 +11,13 @@ from wsd_boot.encoding import vectors
 from wsd_boot.encoding.encoder import get_encoder
 from wsd_boot.encoding.passages import Passage
 from wsd_boot.errors import EncoderError
-from wsd_boot.language import Language, fold, get_language
 from wsd_boot.learners.prediction import Floats, Labels, best, softmax
-from wsd_boot.occurrences import Occurrence, occurrence
 from wsd_boot.seeds.patterns import Compiled
 from wsd_boot.seeds.targets import Sense, Target
 from wsd_boot.settings import Settings
+from wsd_boot.text.features import Template
+from wsd_boot.text.language import Language, fold, get_language
+from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.training.examples import Examples
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,11 @@ COMPARED = 600
 FEW_HITS = 3
 SURE = 0.8
 MADE_UP_WEIGHT = 0.3
+SIMILARITY_WEIGHT, OVERLAP_WEIGHT, SEED_WEIGHT, NEIGHBOUR_WEIGHT = 20, 2.5, 6, 4
+"""Log odds for a sense: from the cosine with its description, shared words, a seed, and like rows."""
+NEIGHBOUR_SHARPNESS = 6
+UNRELATED = 0.3
+"""The cosine of two contexts that have nothing to do with each other."""
 
 
 def description(sense: Sense) -> str:
@@ -41,7 +47,7 @@ def made_up(compiled: Compiled, number: int) -> list[Occurrence]:
     """A context for a sense that the corpus may not have at all, so that it can still be given."""
     word = compiled.target.word
     text = f"{word}: {description(compiled.target.senses[number])}"
-    return [occurrence("", text, 0, len(word), word)]
+    return [Occurrence.at("", text, 0, len(word), word)]
 
 
 def content_words(target: Target, language: Language) -> list[list[str]]:
@@ -67,9 +73,7 @@ def _meanings(contexts: Sequence[Passage], language: str) -> vectors.Vectors:
     return whole / np.maximum(np.linalg.norm(whole, axis=1, keepdims=True), 1e-9)
 
 
-def resemblance(
-    examples: Examples, rows: Labels, contexts: Sequence[Passage], language: str
-) -> Floats:
+def resemblance(examples: Examples, rows: Labels, language: str) -> Floats:
     """How likely each sense is for each row, going by the descriptions and by similar rows."""
     target, count = examples.compiled.target, len(examples.senses)
     texts = [
@@ -77,31 +81,30 @@ def resemblance(
         for prefix in ("", f"{target.word}: ")
         for sense in target.senses
     ]
+    contexts = [vectors.passage(examples.occurrences[row]) for row in rows]
     meanings = _meanings(
         [*(Passage(text, ((0, len(text)),) * 2) for text in texts), *contexts], language
     )
     senses, uses = (meanings[:count] + meanings[count : 2 * count]) / 2, meanings[2 * count :]
-    overlap = np.zeros((len(examples.names), count))
-    column = {name: number for number, name in enumerate(examples.names)}
+    overlap = np.zeros((len(examples.features), count))
+    column = {f.first: n for n, f in enumerate(examples.features) if f.template is Template.NEARBY}
     for number, words in enumerate(content_words(target, get_language(language))):
         overlap[[column[word] for word in words if word in column], number] = (
             1 / (len(words) + 1) ** 0.5
         )
-    scores = 20 * uses @ senses.T + 2.5 * (examples.X[rows] @ overlap)
+    scores = SIMILARITY_WEIGHT * uses @ senses.T + OVERLAP_WEIGHT * (examples.X[rows] @ overlap)
     labels = examples.labels[rows]
-    scores[labels >= 0, labels[labels >= 0]] += 6
+    scores[labels >= 0, labels[labels >= 0]] += SEED_WEIGHT
     # A word is used in a few ways, so each row is drawn towards the rows that are like it.
-    near = np.exp(6 * uses @ uses.T) * (1 - np.eye(len(uses)))
-    near /= near.sum(axis=1, keepdims=True) + np.exp(6 * 0.3)
+    near = np.exp(NEIGHBOUR_SHARPNESS * uses @ uses.T) * (1 - np.eye(len(uses)))
+    near /= near.sum(axis=1, keepdims=True) + np.exp(NEIGHBOUR_SHARPNESS * UNRELATED)
     pi = softmax(scores)
     for _ in range(10):
-        pi = (pi + softmax(scores + 4 * near @ pi)) / 2
+        pi = (pi + softmax(scores + NEIGHBOUR_WEIGHT * near @ pi)) / 2
     return pi
 
 
-def hints(
-    examples: Examples, sample: Labels, contexts: Sequence[Passage], settings: Settings
-) -> tuple[Labels, Floats]:
+def hints(examples: Examples, sample: Labels, settings: Settings) -> tuple[Labels, Floats]:
     """The sample's labels and weights, with more for the senses that their seeds have failed."""
     labels, weights = examples.labels[sample], examples.weights[sample]
     weights[np.isin(labels, examples.made_up)] = MADE_UP_WEIGHT
@@ -118,11 +121,11 @@ def hints(
     if not (wanting and len(places)):
         return labels, weights
     try:
-        pi = resemblance(examples, sample[places], [contexts[n] for n in places], settings.language)
+        pi = resemblance(examples, sample[places], settings.language)
     except EncoderError as error:
         log.warning(
             "%r has only its descriptions' own words to go by. %s",
-            examples.compiled.target.word,
+            examples.word,
             error,
         )
         return labels, weights

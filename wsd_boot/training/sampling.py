@@ -6,14 +6,12 @@ import numpy as np
 
 from wsd_boot.encoding import vectors
 from wsd_boot.learners.prediction import Labels
-from wsd_boot.occurrences import Occurrence
+from wsd_boot.text.occurrences import Occurrence
 
 
 def shuffled(occurrences: Sequence[Occurrence]) -> Labels:
     """Each distinct context's last row, in an order that depends on the text alone."""
-    rows = {
-        vectors.passage_key(vectors.passage(found)): row for row, found in enumerate(occurrences)
-    }
+    rows = {vectors.passage_key(vectors.passage(o)): row for row, o in enumerate(occurrences)}
     return np.array([rows[key] for key in sorted(rows)], np.intp)
 
 

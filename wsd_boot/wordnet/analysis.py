@@ -11,7 +11,7 @@ import orjson
 
 from wsd_boot.encoding.encoder import Encoder, get_encoder
 from wsd_boot.learners.prediction import Floats, softmax
-from wsd_boot.wordnet.inventory import DATA, PARTS, Sense, get_inventory, numbers, read_table
+from wsd_boot.wordnet.inventory import DATA, PARTS, WordNetSense, get_inventory, numbers, read_table
 from wsd_boot.wordnet.networks import KINDS, Networks, phrase_facts, spelling_class, word_facts
 from wsd_boot.wordnet.segments import CAPITALISED, UPPER, Segment, phrases, split_verbs
 
@@ -26,13 +26,13 @@ PRONOUNS = frozenset(
 )
 
 
-class Found(NamedTuple):
+class Analysis(NamedTuple):
     """Words `first` to `last` of a segment, and the senses that they might have."""
 
     part: int
     first: int
     last: int
-    candidates: Sequence[Sense]
+    candidates: Sequence[WordNetSense]
     certainty: float = 1.0
     """That this is the right span and part of speech."""
     split: bool = False
@@ -83,7 +83,7 @@ class Encoded:
         inputs = np.hstack([self.vectors[rows].reshape(len(rows), -1), facts], dtype=np.float32)
         return softmax(self.bundle.networks.perceptron(network, inputs).astype(float))
 
-    def _meant(self, found: Sequence[Found]) -> list[float]:
+    def _meant(self, found: Sequence[Analysis]) -> list[float]:
         """The chance that each phrase is meant as one."""
         senses, rows, facts = self.bundle.senses, [], []
         for part, first, last, (sense, *_), _, split in found:
@@ -94,10 +94,10 @@ class Encoded:
             rows.append([self.rows[part] + first, self.rows[part] + last])
         return self._classify("phrase", rows, facts)[:, 1].tolist()
 
-    def phrases(self) -> list[Found]:
+    def phrases(self) -> list[Analysis]:
         """The entries of several words that the context seems to mean, longest first."""
         found = [
-            Found(number, first, last, self.inventory.candidates(part.form(first, last), pos))
+            Analysis(number, first, last, self.inventory.candidates(part.form(first, last), pos))
             for number, part in enumerate(self.parts)
             for first, last, pos in phrases(part, self.inventory)
         ]
@@ -108,11 +108,11 @@ class Encoded:
         ]
         return sorted(chosen, key=lambda f: (f.first - f.last, -f.certainty))
 
-    def split_verbs(self, words: Sequence[Found]) -> list[Found]:
+    def split_verbs(self, words: Sequence[Analysis]) -> list[Analysis]:
         """The verbs among `words` that mean an entry together with a particle after their object."""
         kinds = {(f.part, f.first): f.candidates[0].pos for f in words}
         found = [
-            Found(n, a, b, self.inventory.candidates(part.spell((a, b)), "v"), split=True)
+            Analysis(n, a, b, self.inventory.candidates(part.spell((a, b)), "v"), split=True)
             for n, part in enumerate(self.parts)
             for a, b in split_verbs(part, self.inventory)
             if kinds.get((n, a)) == "v"
@@ -124,7 +124,7 @@ class Encoded:
             if p > 0.5
         ]
 
-    def words(self, tags: Sequence[dict[int, str]]) -> Iterator[Found]:
+    def words(self, tags: Sequence[dict[int, str]]) -> Iterator[Analysis]:
         """The content words. `tags` has a pipeline's kind for each word of each segment, if any."""
         inventory = self.inventory
         places = [
@@ -147,7 +147,7 @@ class Encoded:
                 if inventory.candidates(form, pos)
             }
             pos = given if given in options else max(options, key=options.__getitem__)
-            yield Found(
+            yield Analysis(
                 number,
                 word,
                 word,
@@ -155,7 +155,7 @@ class Encoded:
                 1.0 if pos == given else (1 - none - name) * options[pos] / sum(options.values()),
             )
 
-    def weigh(self, found: Sequence[Found]) -> Iterator[Floats]:
+    def weigh(self, found: Sequence[Analysis]) -> Iterator[Floats]:
         """The probability of each candidate."""
         networks, vectors, senses, _ = self.bundle
         open_ = [f for f in found if len(f.candidates) > 1]

@@ -28,7 +28,7 @@ ENDINGS = {
 }
 
 
-class Sense(NamedTuple):
+class WordNetSense(NamedTuple):
     number: int
     """The sense's row in the inventory."""
     key: str
@@ -87,12 +87,12 @@ class Inventory:
         rows = range(len(self.keys))
         return ((row, self._form(row)) for row in rows[bisect_left(rows, form, key=self._form) :])
 
-    def sense(self, row: int) -> Sense:
+    def sense(self, row: int) -> WordNetSense:
         key = self.keys[row].as_py()
         pos, synset, rank, capital = (column[row].item() for column in self._senses)
-        return Sense(row, key, form_of(key), PARTS[pos], synset, rank, bool(capital))
+        return WordNetSense(row, key, form_of(key), PARTS[pos], synset, rank, bool(capital))
 
-    def _entries(self, form: str) -> tuple[Sense, ...]:
+    def _entries(self, form: str) -> tuple[WordNetSense, ...]:
         """The senses of exactly this form."""
         rows = takewhile(lambda found: found[1] == form, self._forms_from(form))
         return tuple(self.sense(row) for row, _ in rows)
@@ -110,7 +110,7 @@ class Inventory:
         ]
         return list(dict.fromkeys([word, *self.irregular[pos].get(word, regular)]))
 
-    def _candidates(self, form: str, pos: str) -> tuple[Sense, ...]:
+    def _candidates(self, form: str, pos: str) -> tuple[WordNetSense, ...]:
         """The senses of a word or phrase in any inflection: "took_off", "interest_rates"."""
         first, gap, rest = form.partition("_")
         forms = self.bases(form, pos)
@@ -121,7 +121,7 @@ class Inventory:
         found = (sense for base in dict.fromkeys(forms) for sense in self.entries(base))
         return tuple(sense for sense in found if sense.pos == pos)
 
-    def of_lemma(self, lemma: str, pos: str | None) -> tuple[Sense, ...]:
+    def of_lemma(self, lemma: str, pos: str | None) -> tuple[WordNetSense, ...]:
         """A lemma's senses; failing that an inflected form's; failing that, any part of speech's."""
         form = form_of(lemma)
         exact = tuple(sense for sense in self.entries(form) if sense.pos == pos)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from wsd_boot.errors import InputError
+from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.gold.instances import Instance
-from wsd_boot.locations import nltk_corpus
 from wsd_boot.wordnet.inventory import form_of, get_inventory
 from wsd_boot.wordnet.segments import phrases, segments
 from wsd_boot.wordnet.tagger import rank_senses
@@ -20,7 +20,18 @@ def lesk(
 ) -> Any:
     """NLTK's Synset for the word's first occurrence in the sentence, or None if it has no sense.
 
-    The sentence is a list of tokens or a string. It needs NLTK's `wordnet` corpus on disk.
+    It needs NLTK's `wordnet` corpus on disk.
+
+    Args:
+        context_sentence: A list of tokens, or a string.
+        ambiguous_word: The word, in any inflection.
+        pos: WordNet's letter for its part of speech, if that is known.
+        synsets: Choose only among these.
+        lang: Only "eng".
+
+    Example:
+        >>> lesk("She sat on the bank of the river", "bank").name()  # doctest: +SKIP
+        'bank.n.01'
     """
     from nltk.corpus import wordnet
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from wsd_boot.wordnet.inventory import PARTS, Inventory, Sense
+from wsd_boot.wordnet.inventory import PARTS, Inventory, WordNetSense
 from wsd_boot.wordnet.segments import CASES, Segment
 
 Array = NDArray[np.float32]
@@ -60,7 +60,7 @@ def word_facts(form: str, case: int, inventory: Inventory) -> list[float]:
 
 
 def phrase_facts(
-    segment: Segment, first: int, last: int, sense: Sense, seen: Sequence[int]
+    segment: Segment, first: int, last: int, sense: WordNetSense, seen: Sequence[int]
 ) -> list[float]:
     """`seen` is how often SemCor's annotators passed this phrase over, and how often they took it."""
     passed, taken = map(int, seen)
@@ -77,6 +77,6 @@ def phrase_facts(
     ]
 
 
-def spelling_class(form: str, case: int, sense: Sense) -> int:
+def spelling_class(form: str, case: int, sense: WordNetSense) -> int:
     """Whether the word is capitalised and inflected, against whether the sense's lemma is."""
     return case * 4 + 2 * sense.capitalised + (form == sense.form)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wsd_boot.encoding.passages import Passage
-from wsd_boot.occurrences import BREAK
+from wsd_boot.text.occurrences import BREAK
 from wsd_boot.wordnet.inventory import PARTS, Inventory, normalise
 
 WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_](?:[^\W_]|[\u0300-\u036f])*")

@@ -10,11 +10,12 @@ import numpy as np
 
 from wsd_boot.corpus.documents import Document
 from wsd_boot.gold.instances import UNIVERSAL_POS, Instance
-from wsd_boot.language import get_pipeline
 from wsd_boot.learners.prediction import Floats
 from wsd_boot.records import Record
-from wsd_boot.wordnet.analysis import Encoded, Found, get_bundle
-from wsd_boot.wordnet.inventory import PARTS, Sense, form_of, get_inventory
+from wsd_boot.settings import Tagging
+from wsd_boot.text.language import get_pipeline
+from wsd_boot.wordnet.analysis import Analysis, Encoded, get_bundle
+from wsd_boot.wordnet.inventory import PARTS, WordNetSense, form_of, get_inventory
 from wsd_boot.wordnet.segments import Segment, phrases, segments, split_verbs
 
 WORDS_AT_ONCE = 4000
@@ -45,11 +46,9 @@ def _pipeline_kinds(part: Segment, doc: Any, offset: int) -> dict[int, str]:
     return {word: kinds.get(tag, "none") for word, tag in enumerate(tags) if tag}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class WordNetTagger:
-    words: Sequence[str] = ()
-    alternatives: int = 0
-    pipeline: str | None = None
+    options: Tagging
 
     @property
     def fingerprint(self) -> str:
@@ -61,7 +60,7 @@ class WordNetTagger:
     @cached_property
     def _wanted(self) -> frozenset[str]:
         inventory = get_inventory()
-        forms = [form_of(word) for word in self.words]
+        forms = [form_of(word) for word in self.options.words]
         # "cranes" asks for "crane", but "rose" does not ask for "rise".
         bases = (
             s.form
@@ -85,8 +84,8 @@ class WordNetTagger:
         return any(sense.form in self._wanted for sense in senses)
 
     def _kinds(self, part: Segment, document: Document, parsed: Sequence[Any]) -> dict[int, str]:
-        if self.pipeline:
-            nlp = get_pipeline(self.pipeline)
+        if self.options.pipeline:
+            nlp = get_pipeline(self.options.pipeline)
             with nlp.memory_zone():
                 return _pipeline_kinds(part, nlp(part.text), 0)
         if parsed:
@@ -122,7 +121,7 @@ class WordNetTagger:
                 records[number].append(self._record(documents[number], part, found, chances))
         return records
 
-    def _choose(self, options: list[Found], used: set[tuple[int, int]]) -> list[Found]:
+    def _choose(self, options: list[Analysis], used: set[tuple[int, int]]) -> list[Analysis]:
         """In text order, the wanted options that overlap neither `used` nor an earlier option."""
         chosen = []
         for found in options:
@@ -133,9 +132,11 @@ class WordNetTagger:
                 chosen.append(found)
         return sorted(chosen, key=lambda found: found[:2])
 
-    def _record(self, document: Document, part: Segment, found: Found, chances: Floats) -> Record:
+    def _record(
+        self, document: Document, part: Segment, found: Analysis, chances: Floats
+    ) -> Record:
         inventory = get_inventory()
-        order = np.argsort(-chances, kind="stable")[: 1 + self.alternatives].tolist()
+        order = np.argsort(-chances, kind="stable")[: 1 + self.options.alternatives].tolist()
         ranked = [
             (found.candidates[i], round(float(chances[i]) * found.certainty, 4)) for i in order
         ]
@@ -166,7 +167,7 @@ class WordNetTagger:
             supersense=synset.supersense,
             definition=synset.definition,
         )
-        if self.alternatives:
+        if self.options.alternatives:
             described = (
                 (other, inventory.synset(other.synset), chance) for other, chance in others
             )
@@ -182,20 +183,20 @@ class WordNetTagger:
         return record
 
 
-def rank_senses(instances: Sequence[Instance]) -> list[list[tuple[Sense, float]]]:
+def rank_senses(instances: Sequence[Instance]) -> list[list[tuple[WordNetSense, float]]]:
     """For targets whose span, lemma and perhaps part of speech are given: senses, the best first."""
     inventory = get_inventory()
     cut: dict[str, list[Segment]] = {}
-    asked: dict[tuple[str, int], list[tuple[int, Found]]] = {}
+    asked: dict[tuple[str, int], list[tuple[int, Analysis]]] = {}
     for number, instance in enumerate(instances):
         parts = cut[instance.text] = cut.get(instance.text) or list(segments(instance.text))
         index = max(bisect_right(parts, instance.start, key=lambda part: part.offset) - 1, 0)
         words = parts and parts[index].covering(instance.start, instance.end)
         if words and (candidates := inventory.of_lemma(instance.word, instance.pos)):
             asked.setdefault((instance.text, index), []).append(
-                (number, Found(0, *words, candidates))
+                (number, Analysis(0, *words, candidates))
             )
-    ranked: list[list[tuple[Sense, float]]] = [[] for _ in instances]
+    ranked: list[list[tuple[WordNetSense, float]]] = [[] for _ in instances]
     questions = list(asked.values())
     for group in _groups([(n, cut[text][index]) for n, (text, index) in enumerate(asked)]):
         some = [

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from wsd_boot.api import ModelSource, as_model
 from wsd_boot.corpus.sources import documents
-from wsd_boot.errors import InputError
+from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.learners.prediction import Labels
-from wsd_boot.model.model import Model
+from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.seeds.files import SeedSource, read_seeds
 from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import Seeds, star
-from wsd_boot.settings import Settings
+from wsd_boot.settings import Engine, Settings
 from wsd_boot.training.examples import Examples, near_misses, prepare
-from wsd_boot.training.trainer import scan, with_language
+from wsd_boot.training.gathering import scan
+from wsd_boot.training.setup import with_language
 
 JUDGED = 200
 """At most this many of a seed's hits are put to the model."""
@@ -35,7 +35,7 @@ def _lines(examples: Examples, rows: Labels, most: int) -> list[str]:
 
 
 def _seed_rows(
-    examples: Examples, settings: Settings, lines: int, model: Model | None
+    examples: Examples, settings: Settings, lines: int, model: TrainedModel | None
 ) -> Iterator[dict[str, Any]]:
     fires, patterns = (examples.hits > 0).toarray(), examples.compiled.patterns
     owners, misses = (
@@ -58,7 +58,7 @@ def _seed_rows(
         if model and len(rows):
             rows = _spaced(rows, JUDGED)
             # The rules have learned the seed itself, so where there is an encoder it is the judge.
-            engine = "encoder" if model.settings.encoder else "rules"
+            engine: Engine = "encoder" if model.settings.encoder else "rules"
             answers = model.decide([examples.occurrences[n] for n in rows], engine, cached=True)
             against = rows[[bool(answer and answer.sense != sense) for answer in answers]]
             row["disagreement"] = len(against) / len(rows)
@@ -69,7 +69,7 @@ def _seed_rows(
 
 def _misfits(examples: Examples, settings: Settings, lines: int) -> Iterator[dict[str, Any]]:
     from wsd_boot.workbench import uses
-    from wsd_boot.workbench.collocations import telling
+    from wsd_boot.workbench.collocations import distinctive_collocations
 
     rows, points = uses.cloud(examples, settings)
     if len(rows) < 30:
@@ -79,7 +79,7 @@ def _misfits(examples: Examples, settings: Settings, lines: int) -> Iterator[dic
         groups = uses.group(points, min(len(examples.senses) + 1, len(rows)))
     labels, fired = np.full(len(examples.occurrences), -1), np.diff(examples.hits.indptr)[rows] > 0
     labels[rows] = groups
-    for number, seeds in enumerate(telling(examples, labels, settings, 4)):
+    for number, seeds in enumerate(distinctive_collocations(examples, labels, settings, 4)):
         members = groups == number
         expected = fired[~members].mean() * members.sum() if (~members).any() else 0
         if expected >= 3 and fired[members].sum() < SEEDLESS * expected:
@@ -91,23 +91,33 @@ def _misfits(examples: Examples, settings: Settings, lines: int) -> Iterator[dic
             }
 
 
+@checks_keywords
 def check_seeds(
-    corpus: Any,
-    seeds: SeedSource | None = None,
-    model: ModelSource = None,
-    *,
-    lines: int = 2,
-    **options: Any,
-) -> dict[str, Any]:
-    """`{"problems": [...], "words": {word: {"occurrences", "seeds", "misfits", ...}}}`.
+    corpus: Any, seeds: SeedSource | None = None, model: ModelSource = None, *, lines: int = 2,
+    language: str = "en", pipeline: str | None = None, window: int = 10,
+) -> dict[str, Any]:  # fmt: skip
+    """Show what seeds do in a corpus, and with a model, what the model disputes.
 
-    With a model, the seeds default to its own, and its settings hold. Otherwise the options are the
-    fields of `Settings`.
+    Args:
+        corpus: Anything that `train` reads.
+        seeds: A seed file or mapping. None takes the model's own.
+        model: A `Model` or its folder. Its settings then hold.
+        lines: How many concordance lines to give for each seed.
+        language, pipeline, window: As for `train`.
+
+    Returns:
+        `{"problems": [...], "words": {word: {"occurrences", "seeded", "seeds", "misfits"}}}`, with
+        each seed's hits, overlaps, conflicts and lines.
+
+    Example:
+        >>> check_seeds("sample:prose", "sample:prose")["words"]["arms"]["occurrences"]
+        227
     """
-    model = as_model(model)
+    given = Settings(language=language, pipeline=pipeline, window=window)
+    model = TrainedModel.open(model)
     if not (seeds or model):
         raise InputError("There is nothing to check. Give --seeds FILE, --model FOLDER, or both.")
-    settings = model.settings if model else with_language(Settings(**options))
+    settings = model.settings if model else with_language(given)
     declared = (
         read_seeds(seeds)
         if seeds

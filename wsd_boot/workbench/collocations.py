@@ -4,23 +4,26 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from wsd_boot.contexts import contexts
-from wsd_boot.features import matrix
-from wsd_boot.language import get_language
+from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Labels
 from wsd_boot.settings import Settings
+from wsd_boot.text.contexts import contexts
+from wsd_boot.text.language import get_language
 from wsd_boot.training.examples import Examples
 
 PRECISE = 0.8
 
 
-def telling(examples: Examples, labels: Labels, settings: Settings, most: int) -> list[list[str]]:
+def distinctive_collocations(
+    examples: Examples, labels: Labels, settings: Settings, most: int
+) -> list[list[str]]:
     """For each label, up to `most` seeds that are precise and that cover different occurrences."""
     language, rows = get_language(settings.language), np.flatnonzero(labels >= 0)
     own = {token for form in examples.compiled.forms.forms for token in language.split(form)}
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     found = []
-    for context in contexts([examples.occurrences[row] for row in rows], language, settings.window):
+    within_window = settings.replace(width=settings.window, pipeline=None)
+    for context in contexts([examples.occurrences[row] for row in rows], within_window):
         usable = {
             token: lemma
             for token, lemma in zip(context.left + context.right, context.lemmas, strict=True)
@@ -36,7 +39,7 @@ def telling(examples: Examples, labels: Labels, settings: Settings, most: int) -
             spellings[name][spelling] += 1
         found.append(list(seeds))
     names, groups = list(spellings), np.eye(labels.max() + 1)[labels[rows]]
-    X = matrix(found, {name: column for column, name in enumerate(names)})
+    X = binary_matrix(found, {name: column for column, name in enumerate(names)}, grow=False)
     counts, shares = X.T @ groups, groups.mean(axis=0)
     # The share of the way from chance to certainty, with a half-count of doubt for rare words.
     precision = ((counts + shares / 2) / (counts.sum(axis=1, keepdims=True) + 0.5) - shares) / (

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
-from wsd_boot.api import ModelSource, as_model
-from wsd_boot.errors import InputError
-from wsd_boot.features import describe
+from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.files.atomic import write_text
+from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.model.words import Sample, WordModel
-from wsd_boot.output.highlight import PALETTE
+from wsd_boot.tagging.highlight import PALETTE
 
 RULES = 2000
-"""The page lists this many of a word's rules, the most telling first."""
+"""The page lists this many of a word's rules, the most distinctive first."""
 POINTS = 20_000
 """And this many occurrences in all."""
 
@@ -48,10 +47,10 @@ def _occurrences(sample: Sample, most: int) -> list[list[Any]]:
 
 def _word(name: str, word: WordModel, most: int) -> dict[str, Any]:
     rules, (order, senses) = word.rules, word.rules.ranked()
-    target, training = word.compiled.target, word.training
+    target, log = word.compiled.target, word.training
     return {
         "name": name,
-        "occurrences": training["occurrences"],
+        "occurrences": log.occurrences,
         "senses": [
             {
                 "name": sense.name,
@@ -60,14 +59,12 @@ def _word(name: str, word: WordModel, most: int) -> dict[str, Any]:
                 "seeded": seeded,
                 "labelled": labelled,
             }
-            for sense, seeded, labelled in zip(
-                target.senses, training["seeded"], training["labelled"], strict=True
-            )
+            for sense, seeded, labelled in zip(target.senses, log.seeded, log.labelled, strict=True)
         ],
         "ruleCount": len(order),
         "rules": [
             [
-                describe(rules.names[f], name),
+                rules.features[f].describe(name),
                 int(senses[f]),
                 round(float(rules.theta[f].max()), 3),
                 int(rules.counts[f]),
@@ -76,14 +73,27 @@ def _word(name: str, word: WordModel, most: int) -> dict[str, Any]:
         ],
         "hasText": bool(word.sample.lines),
         "sample": _occurrences(word.sample, most),
-        "history": training["history"],
-        "stopped": training["stopped"],
+        "history": log.history,
+        "stopped": log.stopped,
     }
 
 
+@checks_keywords
 def report(model: ModelSource, output: str | os.PathLike[str] | None = None) -> str:
-    """The page, which is also written to `output` if that is given."""
-    if not (opened := as_model(model)):
+    """Show what a model learned, as one HTML page that loads nothing from the network.
+
+    Args:
+        model: A `Model` or its folder.
+        output: A file to write the page to.
+
+    Returns:
+        The page.
+
+    Example:
+        >>> report(wsd_boot.train("sample:prose", "sample:prose", learner="cautious"))[:15]
+        '<!doctype html>'
+    """
+    if not (opened := TrainedModel.open(model)):
         raise InputError("A report needs a model.")
     most, assets = max(200, POINTS // len(opened.words)), files(__package__) / "page"
     page = (

@@ -8,11 +8,11 @@ import numpy as np
 
 from wsd_boot.settings import Settings
 from wsd_boot.training.examples import Examples
-from wsd_boot.training.fitting import make_task
-from wsd_boot.training.trainer import learner_for
+from wsd_boot.training.setup import learner_for
+from wsd_boot.training.tasks import make_task
 
 REFIT_EVERY = 5
-SAVED_WIDTH = 160
+SAVED_CHARACTERS = 160
 """Characters on each side of a saved example: about as much as the encoder reads."""
 
 
@@ -27,26 +27,26 @@ class Review:
         self._guesses: Any = None
 
     def answer(self, row: int, sense: int) -> None:
-        self.task.y[self._place[row]], self.task.extras["weights"][self._place[row]] = sense, np.inf
+        self.task.y[self._place[row]], self.task.trusted[self._place[row]] = sense, True
 
     def guess(self, row: int) -> int:
         return int(self._guesses[self._place[row]])
 
     def answered(self) -> Examples:
         """The examples with the answers so far as labels."""
-        labels, weights = self.examples.labels.copy(), self.examples.weights.copy()
-        given = np.isinf(self.task.extras["weights"])
-        labels[self.task.rows[given]], weights[self.task.rows[given]] = self.task.y[given], np.inf
-        return replace(self.examples, labels=labels, weights=weights)
+        places = np.argsort(self.task.rows)
+        trusted = self.task.trusted[places]
+        labels = np.where(trusted, self.task.y[places], self.examples.labels)
+        return replace(self.examples, labels=labels, trusted=trusted)
 
     def __iter__(self) -> Iterator[int]:
         """Each question is the one most like many doubtful occurrences that no earlier one is like."""
         task, size, occurrences = self.task, self.task.sampled, self.examples.occurrences
         rows = task.rows[:size]
-        saved = {found.line(SAVED_WIDTH // 2) for found in occurrences[self.examples.from_corpus :]}
-        done = np.array([occurrences[row].line(SAVED_WIDTH // 2) in saved for row in rows])
+        saved = {o.line(SAVED_CHARACTERS // 2) for o in occurrences[self.examples.from_corpus :]}
+        done = np.array([occurrences[row].line(SAVED_CHARACTERS // 2) in saved for row in rows])
         while not done.all():
-            learner: Any = learner_for(self.settings).fit(task.X, task.y, **task.extras)
+            learner: Any = task.fit(learner_for(self.settings))
             pi, points = (
                 learner.label_distributions_[:size],
                 learner.space_.points.astype(np.float32),

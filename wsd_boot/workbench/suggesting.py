@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 
 from wsd_boot.corpus.sources import documents
-from wsd_boot.errors import InputError, SeedError, did_you_mean
+from wsd_boot.errors import InputError, SeedError, checks_keywords, did_you_mean
 from wsd_boot.gold.instances import Instance
-from wsd_boot.language import fold
 from wsd_boot.learners.prediction import Labels, best
 from wsd_boot.seeds.files import SeedSource, read_seeds
 from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import POS_NAMES, Seeds, Sense, Target, star, tidy
 from wsd_boot.seeds.writing import target_toml
 from wsd_boot.settings import Settings
+from wsd_boot.text.language import fold
 from wsd_boot.training import sampling
 from wsd_boot.training.examples import Examples, prepare
-from wsd_boot.training.fitting import make_task
-from wsd_boot.training.trainer import Trainer, learner_for, resolve, scan
+from wsd_boot.training.gathering import Gatherer, scan
+from wsd_boot.training.setup import learner_for, settled
+from wsd_boot.training.tasks import make_task
 from wsd_boot.workbench import uses
-from wsd_boot.workbench.collocations import telling
+from wsd_boot.workbench.collocations import distinctive_collocations
 
 SEEDS = 8
 LINES = 3
@@ -63,7 +64,7 @@ def _suggestion(
     """`groups` labels the `rows`. With no `senses`, each is named after its best seed."""
     labels = np.full(len(examples.occurrences), -1)
     labels[rows] = groups
-    found = telling(examples, labels, settings, SEEDS)
+    found = distinctive_collocations(examples, labels, settings, SEEDS)
     found += [[]] * (len(typical) - len(found))
     taken = {
         fold(form)
@@ -96,14 +97,12 @@ def from_uses(examples: Examples, count: int | None, settings: Settings) -> Sugg
     rows, points = uses.cloud(examples, settings)
     if len(rows) < 2 * (count or 2):
         raise SeedError(
-            f"{examples.compiled.target.word!r} has only {len(rows)} different contexts, too few "
+            f"{examples.word!r} has only {len(rows)} different contexts, too few "
             "to group. Give more text, or use --wordnet."
         )
     groups = uses.group(points, count)
     if not groups.any():
-        raise SeedError(
-            f"All the contexts of {examples.compiled.target.word!r} look alike. Give more text."
-        )
+        raise SeedError(f"All the contexts of {examples.word!r} look alike. Give more text.")
     typical = [uses.typical(points, groups == number, LINES) for number in range(groups.max() + 1)]
     return _suggestion(examples, None, rows, groups, typical, settings)
 
@@ -114,7 +113,7 @@ def _most_confident(groups: Labels, confidences: Any, count: int) -> list[Labels
 
 
 def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> Suggestion:
-    from wsd_boot.tagging import Tagger
+    from wsd_boot.tagging.tagger import Tagger
     from wsd_boot.wordnet.inventory import get_inventory
     from wsd_boot.wordnet.tagger import rank_senses
 
@@ -150,7 +149,7 @@ def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> S
 
 def from_seeds(examples: Examples, settings: Settings) -> Suggestion:
     task = make_task(examples, settings)
-    learner = learner_for(settings).fit(task.X, task.y, **task.extras)
+    learner = task.fit(learner_for(settings))
     real = np.flatnonzero(task.rows[: task.sampled] < examples.from_corpus)
     groups, top = best(learner.label_distributions_[real])
     typical = _most_confident(groups, top, len(examples.senses))
@@ -159,45 +158,53 @@ def from_seeds(examples: Examples, settings: Settings) -> Suggestion:
     )
 
 
+@checks_keywords
 def suggest_seeds(
-    word: str,
-    corpus: Any,
-    *,
-    senses: int | None = None,
-    wordnet: bool = False,
-    seeds: SeedSource | None = None,
-    pos: str | None = None,
-    case_sensitive: bool = False,
-    **options: Any,
-) -> Suggestion:
-    """Group the word's uses, into `senses` groups if that is given.
+    word: str, corpus: Any, *, senses: int | None = None, wordnet: bool = False,
+    seeds: SeedSource | None = None, pos: str | None = None, case_sensitive: bool = False,
+    language: str = "en", pipeline: str | None = None, window: int = 10, width: int = 24,
+    encoder: str | None = None, revision: str | None = None, max_encoded: int = 2000,
+) -> Suggestion:  # fmt: skip
+    """Group a word's uses in a corpus, and propose seeds for each group.
 
-    With `wordnet` the senses are WordNet's; with `seeds` they are that file's. The options are the
-    fields of `Settings`.
+    Args:
+        word: The target.
+        corpus: Anything that `train` reads.
+        senses: How many groups. None lets the corpus decide.
+        wordnet: Take the senses and their definitions from WordNet.
+        seeds: Take the senses from this seed file, and propose more seeds for them.
+        pos: "noun", "verb", "adjective" or "adverb".
+        case_sensitive: For an abbreviation such as MS.
+        language, pipeline, window, width, encoder, revision, max_encoded: As for `train`.
+
+    Returns:
+        A suggestion, with `seeds` for `train`, each sense's `shares` and `lines`, and `toml()`.
+
+    Example:
+        >>> len(suggest_seeds("arms", "sample:prose", senses=2).shares)
+        2
     """
+    settings = Settings(
+        language=language, pipeline=pipeline, window=window, width=width, encoder=encoder,
+        revision=revision, max_encoded=max_encoded,
+    )  # fmt: skip
     if senses is not None and not 2 <= senses <= 50:
         raise InputError(f"There cannot be {senses} senses. Give 2 to 50.")
     if seeds and (senses or wordnet):
         raise InputError("--seeds fixes the senses. Leave out --senses and --wordnet.")
     if not tidy(word) or (pos and pos.lower() not in POS_NAMES):
         raise InputError("Give a word, and for its part of speech noun, verb, adjective or adverb.")
-    settings, word = resolve(Settings(**options)), tidy(word)
+    settings, word = settled(settings), tidy(word)
     if wordnet and settings.language != "en":
         raise InputError("WordNet is for English. Leave out --wordnet.")
     if seeds:
-        declared, trainer = read_seeds(seeds), Trainer(settings)
+        declared, gatherer = read_seeds(seeds), Gatherer(settings)
         if word not in declared.targets:
-            raise SeedError(
-                "\n".join(
-                    [
-                        *declared.problems,
-                        f"The seeds have no target {word!r}. {did_you_mean(word, declared.targets)}",
-                    ]
-                )
-            )
-        for examples in trainer.examples(documents(corpus), Seeds({word: declared.targets[word]})):
+            missing = f"The seeds have no target {word!r}. {did_you_mean(word, declared.targets)}"
+            raise SeedError("\n".join([*declared.problems, missing]))
+        for examples in gatherer.examples(documents(corpus), Seeds({word: declared.targets[word]})):
             return from_seeds(examples, settings)
-        raise SeedError("\n".join(trainer.problems))
+        raise SeedError("\n".join(gatherer.problems))
     target = Target(word, (), pos=POS_NAMES.get((pos or "").lower()), case_sensitive=case_sensitive)
     compiled = compile_targets([target], settings.language)
     examples = prepare(

@@ -7,7 +7,7 @@ from scipy.special import xlogy
 from sklearn.cluster import KMeans
 
 from wsd_boot.encoding import vectors
-from wsd_boot.learners.geometry import principal_space, sparse_vectors
+from wsd_boot.learners.guided.geometry import principal_space, sparse_vectors
 from wsd_boot.learners.prediction import Floats, Labels
 from wsd_boot.settings import Settings
 from wsd_boot.training import sampling
@@ -33,8 +33,8 @@ def cloud(examples: Examples, settings: Settings) -> Cloud:
     rows = sampling.shuffled(examples.occurrences[: examples.from_corpus])[: settings.max_encoded]
     if not settings.encoder:
         return Cloud(rows, principal_space(sparse_vectors(examples.X[rows], 32)).points)
-    encoded = vectors.encode([examples.occurrences[row] for row in rows], settings)
-    return Cloud(rows, principal_space(encoded * vectors.balance(encoded)).points)
+    encoded = vectors.balanced([examples.occurrences[row] for row in rows], settings)
+    return Cloud(rows, principal_space(encoded.vectors).points)
 
 
 def k_means(points: Floats, count: int, seed: int = 0, tries: int = 1) -> Labels:

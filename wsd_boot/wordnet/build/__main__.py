@@ -12,8 +12,8 @@ from safetensors.torch import save
 
 from wsd_boot.encoding.encoder import ENGLISH, get_encoder
 from wsd_boot.errors import InputError
+from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.gold.sources import members
-from wsd_boot.locations import nltk_corpus
 from wsd_boot.wordnet.build import material, profiles, senses, tables, words
 from wsd_boot.wordnet.build.networks import Networks
 from wsd_boot.wordnet.inventory import DATA, Inventory

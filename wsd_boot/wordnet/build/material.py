@@ -12,28 +12,28 @@ from numpy.typing import NDArray
 
 from wsd_boot.encoding.encoder import LAST_FOUR, Encoder
 from wsd_boot.encoding.passages import Passage
+from wsd_boot.files.locations import cache_folder
 from wsd_boot.gold.all_words import Prose, key_pos, semcor_keys, semcor_prose
-from wsd_boot.locations import cache_folder
-from wsd_boot.wordnet.inventory import PARTS, Inventory, Sense, form_of
+from wsd_boot.wordnet.inventory import PARTS, Inventory, WordNetSense, form_of
 from wsd_boot.wordnet.segments import PASSAGE_WORDS, Segment, phrases, segments
 
 CHUNK = 2048
 
 
-class Mark(NamedTuple):
+class Annotation(NamedTuple):
     """Words `first` to `last` of a segment, and what the annotators made of them."""
 
     first: int
     last: int
     kind: str
     """A part of speech, "name" or "none"."""
-    sense: Sense | None
+    sense: WordNetSense | None
 
 
 @dataclass
 class Annotated:
     segment: Segment
-    marks: list[Mark]
+    marks: list[Annotation]
     document: int
     complete: bool = False
     """Whether every word was annotated. In half of SemCor only the verbs were."""
@@ -60,7 +60,7 @@ def encode_once(
     return np.concatenate(chunks)
 
 
-def ambiguous_senses(inventory: Inventory) -> list[Sense]:
+def ambiguous_senses(inventory: Inventory) -> list[WordNetSense]:
     """The senses that compete with another for some written form, and so need a vector."""
     senses = [inventory.sense(row) for row in range(len(inventory.keys))]
     forms = [(sense.form, sense.pos) for sense in senses]
@@ -70,7 +70,7 @@ def ambiguous_senses(inventory: Inventory) -> list[Sense]:
     return sorted({sense for group in rivals if len(group) > 1 for sense in group})
 
 
-def _sense_of(key: str, inventory: Inventory) -> Sense | None:
+def _sense_of(key: str, inventory: Inventory) -> WordNetSense | None:
     """SemCor writes some satellites as %3, and some keys with a head's marker such as "(a)"."""
 
     def plain(key: str) -> str:
@@ -79,8 +79,8 @@ def _sense_of(key: str, inventory: Inventory) -> Sense | None:
     return next((s for s in inventory.entries(form_of(key)) if plain(s.key) == plain(key)), None)
 
 
-def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[list[Mark]]:
-    marks: list[list[Mark]] = [[] for _ in parts]
+def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[list[Annotation]]:
+    marks: list[list[Annotation]] = [[] for _ in parts]
     offsets = [part.offset for part in parts]
     for token in prose.tokens:
         index = max(bisect_right(offsets, token.start) - 1, 0)
@@ -94,17 +94,17 @@ def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[lis
                 s.capitalised and inventory.synset(s.synset).supersense == f"noun.{kind}"
                 for s in listed
             )
-            marks[index].append(Mark(*words, "n" if known else "name", None))
+            marks[index].append(Annotation(*words, "n" if known else "name", None))
         elif keys:
             marks[index].append(
-                Mark(*words, key_pos(keys[0]) or "n", _sense_of(keys[0], inventory))
+                Annotation(*words, key_pos(keys[0]) or "n", _sense_of(keys[0], inventory))
             )
         elif token.element.get("cmd") == "ignore" or (
             # The annotators also gave no sense to nouns and adjectives that WordNet lacked.
             token.element.get("ot") == "notag"
             and token.element.get("pos", "")[:2] not in ("NN", "JJ")
         ):
-            marks[index].append(Mark(*words, "none", None))
+            marks[index].append(Annotation(*words, "none", None))
     return marks
 
 
@@ -126,7 +126,7 @@ def example_material(synsets: list[Any], inventory: Inventory) -> Iterator[Annot
             spans = [(first, last) for first, last, _ in phrases(part, inventory)]
             spans += [(word, word) for word in range(len(part.words))]
             found = (
-                Mark(first, last, pos, sense)
+                Annotation(first, last, pos, sense)
                 for first, last in spans
                 for sense in inventory.candidates(part.form(first, last), pos)
                 if sense.synset == row

@@ -11,7 +11,7 @@ from scipy import sparse
 from wsd_boot.encoding.encoder import Encoder, get_encoder
 from wsd_boot.wordnet.build.material import Annotated, encode_once, gloss
 from wsd_boot.wordnet.build.networks import Networks
-from wsd_boot.wordnet.inventory import Sense
+from wsd_boot.wordnet.inventory import WordNetSense
 
 GLOSS_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 FOLDS = 8
@@ -26,7 +26,7 @@ RELATIONS = (
 class Uses:
     """Every word or phrase that has a known sense."""
 
-    senses: list[Sense]
+    senses: list[WordNetSense]
     forms: list[str]
     cases: list[int]
     folds: Any
@@ -94,7 +94,7 @@ class Centroids(NamedTuple):
 
 class Profiles:
     def __init__(
-        self, senses: list[Sense], synsets: list[Any], encoder: Encoder, networks: Networks
+        self, senses: list[WordNetSense], synsets: list[Any], encoder: Encoder, networks: Networks
     ) -> None:
         self.senses, self.row = senses, {sense.number: row for row, sense in enumerate(senses)}
         self.synset = np.array([sense.synset for sense in senses])

@@ -1,0 +1,75 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wsd_boot.corpus.documents import Document
+from wsd_boot.seeds.patterns import compile_targets, finder_for
+from wsd_boot.seeds.targets import Target
+from wsd_boot.text.language import get_language
+
+
+def find(text, word, language="en", **options):
+    finder = finder_for(compile_targets([Target(word, (), **options)], language), language)
+    found = finder.find([Document(0, text)])
+    assert all(text[item.start : item.end] == item.text for item in found)
+    return [item.text for item in found]
+
+
+@pytest.mark.parametrize(
+    ("word", "options", "text", "expected"),
+    [
+        (
+            "plant",
+            {},
+            "PLANTS planet implant plantain planted plant's (plant)",
+            ["PLANTS", "planted", "plant", "plant"],
+        ),
+        ("plant", {"pos": "noun"}, "plants planted", ["plants"]),
+        ("plant", {"forms": ("plant",)}, "Plant plants", ["Plant"]),
+        ("serve", {}, "served server serving", ["served", "serving"]),
+        ("hard", {}, "harder hardly hardest", ["harder", "hardest"]),
+        ("can", {}, "can't can’t, a can", ["can"]),
+        (
+            "take off",
+            {},
+            "took off, Takes\r\n off, take offence, take\n\noff",
+            ["took off", "Takes\r\n off"],
+        ),
+        ("interest rate", {}, "interest rates", ["interest rates"]),
+        ("MS", {"forms": ("MS",), "case_sensitive": True}, "MS Ms ms MSc", ["MS"]),
+        ("C++", {}, "in C++, not C", ["C++"]),
+        ("café", {}, "CAFÉ cafe\u0301 cafe", ["CAFÉ", "cafe\u0301"]),
+        ("rose", {}, "rose\u0301 rose", ["rose"]),
+        ("plant", {}, "İİİ \ud800 😀plant", ["plant"]),
+        ("actuar", {"language": "es"}, "actúan y actuó, actual", ["actúan", "actuó"]),
+        ("Schloss", {"language": "de"}, "die Schlösser, Schlosser", ["Schlösser"]),
+        ("банк", {"language": "ru"}, "с Банком, банкир", ["Банком"]),
+        ("银行", {"language": "zh"}, "我去银行了", ["银行"]),
+    ],
+)
+def test_forms(word, options, text, expected):
+    assert find(text, word, **options) == expected
+
+
+@given(
+    st.lists(
+        st.sampled_from(["plant", "Plants", "s", "é", "İ", "😀", " ", "\r\n", "-", "1", "\ufeff"])
+    ).map("".join)
+)
+def test_the_automaton_agrees_with_a_regular_expression(text):
+    assert find(text, "plant", pos="noun") == re.findall(r"(?<![^\W_])[pP]lants?(?![^\W_])", text)
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["cannot", "gonna", "U.S.", "it's", "well-known", "Plant", "(a)", "1,000km", "x"]
+        )
+        | st.text("abDont", min_size=1)
+    )
+)
+def test_remembered_tokens_are_spacys(chunks):
+    language, text = get_language("en"), " ".join(chunks)
+    assert language.split(text) == [token.lower_ for token in language.nlp(text)]

@@ -1,0 +1,55 @@
+"""A learner that is given as an object trains the model that its name does, and by its own rule."""
+
+import numpy as np
+import pytest
+
+import wsd_boot
+from wsd_boot.errors import InputError
+from wsd_boot.learners import LEARNERS, make_learner
+from wsd_boot.learners.guided import Guided
+from wsd_boot.learners.parallel import Y1DL1VS
+from wsd_boot.learners.prediction import normalised, product, strongest
+from wsd_boot.seeds.files import read_seeds
+from wsd_boot.training.gathering import Gatherer
+from wsd_boot.training.tasks import make_task
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_by_name_and_as_an_object(name, texts, seeds):
+    learner = make_learner(name, epsilon=0.3)
+    model = wsd_boot.train(texts, seeds, learner=learner)
+    assert model.fingerprint == wsd_boot.train(texts, seeds, learner=name, epsilon=0.3).fingerprint
+    assert (model.settings.learner, model.settings.options.epsilon) == (name, 0.3)
+    assert learner.get_params() == make_learner(name, epsilon=0.3).get_params()
+
+
+def test_a_subclass_of_guided_gets_the_encoder(texts, seeds):
+    class Mine(Guided):
+        pass
+
+    model = wsd_boot.train(texts, seeds, learner=Mine())
+    assert model.tag("a steel plant", engine="encoder")[0].sense == "factory"
+
+
+@pytest.mark.parametrize("rule", [product, strongest])
+def test_a_replaced_prediction_rule_is_the_one_that_is_saved(rule, texts, seeds, tmp_path):
+    class Mine(Y1DL1VS):
+        def _predict(self, X):
+            return rule(X, self.theta_)
+
+    wsd_boot.train(texts, seeds, learner=Mine()).save(tmp_path)
+    model = wsd_boot.load(tmp_path)
+    (examples,) = Gatherer(model.settings).examples(
+        wsd_boot.corpus.sources.documents(texts), read_seeds(seeds)
+    )
+    expected = make_task(examples, model.settings).fit(Mine()).predict_proba(examples.X)
+    assert np.allclose([r.confidence for r in model.tag(texts)], expected.max(axis=1), atol=0.005)
+
+
+def test_a_prediction_rule_that_a_model_cannot_hold(texts, seeds):
+    class Mine(Y1DL1VS):
+        def _predict(self, X):
+            return normalised(X @ self.theta_**3)
+
+    with pytest.raises(InputError, match=r"Mine\._predict"):
+        wsd_boot.train(texts, seeds, learner=Mine())

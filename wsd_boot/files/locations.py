@@ -1,0 +1,39 @@
+"""Where the bundled files and the user's caches are."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from wsd_boot.errors import InputError
+
+
+def bundled(relative: str) -> Path:
+    """A path under corpora/, seeds/ or evaluation/experiments/, in a checkout or in the wheel."""
+    package = Path(__file__).parents[1]
+    checkout = package.parent
+    return (
+        checkout if (checkout / "seeds" / "coarsewsd.toml").exists() else package / "bundled"
+    ) / relative
+
+
+def cache_folder(name: str) -> Path:
+    """One of our caches, under WSD_BOOT_CACHE or the platform's cache folder. It may not exist."""
+    return Path(os.environ.get("WSD_BOOT_CACHE") or platformdirs.user_cache_dir("wsd_boot")) / name
+
+
+def nltk_corpus(name: str) -> Path:
+    """The folder or zip of one of NLTK's corpora, which must be on disk already."""
+    import nltk.data
+
+    # NLTK's own readers must find what `wsd-boot download` fetched, too.
+    if (downloaded := str(cache_folder("data") / "nltk_data")) not in nltk.data.path:
+        nltk.data.path.append(downloaded)
+    for folder in nltk.data.path:
+        for path in (Path(folder, "corpora", name), Path(folder, "corpora", f"{name}.zip")):
+            if path.exists():
+                return path
+    raise InputError(
+        f"NLTK's corpus {name!r} is not on disk. Run `python -m nltk.downloader {name}`, "
+        "or set NLTK_DATA to the folder that holds it."
+    )

@@ -1,1 +1,0 @@
-"""Records as tables, JSON Lines, CSV, Parquet and HTML."""

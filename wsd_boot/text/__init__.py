@@ -1,0 +1,1 @@
+"""From raw text to what is round a target: occurrences, tokens and features."""

@@ -1,0 +1,126 @@
+"""spaCy's tokens and lookup lemmas, remembered so that each string is analysed once."""
+
+import gc
+import threading
+import unicodedata
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any, TypeVar
+
+from wsd_boot.errors import InputError
+from wsd_boot.text.features import NUMBER
+
+V = TypeVar("V")
+REMEMBERED = 50_000
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "\ufeff": None, "\xad": None})
+
+
+def plain(text: str) -> str:
+    """Composed accents and straight quotes, so that text matches however it was typed."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN)
+
+
+def fold(text: str) -> str:
+    """Lower case of the same length as the text, so that offsets carry over."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").replace("’", "'").lower()
+
+
+class Memo(dict[str, V]):
+    """A function's results. Looking up a known key runs no Python; when full, it starts afresh."""
+
+    def __init__(self, compute: Callable[[str], V], on_clear: Callable[[], Any] = list) -> None:
+        self.compute, self.on_clear = compute, on_clear
+
+    def __missing__(self, key: str) -> V:
+        if len(self) >= REMEMBERED:
+            self.clear()
+            self.on_clear()
+        value = self[key] = self.compute(key)
+        return value
+
+
+class Language:
+    """`tokens[chunk]` splits text that has no space. `lemmas[token]` is "" for punctuation
+    and for spaCy's stop words, which say little of a sense unless they are adjacent.
+    """
+
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self._lock = threading.Lock()
+        self.tokens = Memo(self._tokenise, self._forget)
+        self.lemmas = Memo(self._lemmatise)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return get_language, (self.code,)
+
+    @cached_property
+    def nlp(self) -> Any:
+        import spacy
+
+        try:
+            return spacy.blank(self.code)
+        except ImportError as error:
+            raise InputError(
+                f"spaCy cannot tokenise the language {self.code!r}: {error}\n"
+                'Give a code such as "en" or "es", or "xx" for any language written with spaces.'
+            ) from error
+
+    @cached_property
+    def dictionary(self) -> Any:
+        """Forms to lemmas; empty for a language that simplemma does not have."""
+        from simplemma.strategies.dictionaries.dictionary_factory import (
+            DEFAULT_DICTIONARY_FACTORY,
+            SUPPORTED_LANGUAGES,
+        )
+
+        known = self.code in SUPPORTED_LANGUAGES
+        return DEFAULT_DICTIONARY_FACTORY.get_dictionary(self.code) if known else {}
+
+    def _forget(self) -> None:
+        """spaCy's vocabulary only grows, so it is dropped whenever our own memory is."""
+        self.__dict__.pop("nlp", None)
+        gc.collect()
+
+    def _tokenise(self, chunk: str) -> tuple[str, ...]:
+        with self._lock:
+            return tuple([fold(token.text) for token in self.nlp.tokenizer(plain(chunk))])
+
+    def _lemmatise(self, token: str) -> str:
+        if not any(map(str.isalpha, token)):
+            return NUMBER if any(map(str.isdigit, token)) else ""
+        return "" if token in self.nlp.Defaults.stop_words else self.look_up(token)
+
+    def look_up(self, token: str) -> str:
+        """The lemma of a lower-case word. German nouns are listed with a capital."""
+        if not token.isalpha():
+            return token
+        return fold(
+            self.dictionary.get(token) or self.dictionary.get(token.capitalize()) or token
+        ).replace(" ", "_")
+
+    def split(self, text: str) -> list[str]:
+        """The text's tokens, in lower case."""
+        return [token for chunk in text.split() for token in self.tokens[chunk]]
+
+    def splits_at(self, before: str, after: str) -> bool:
+        """Whether a token ends between two runs of letters, in a script that has no spaces."""
+        with self._lock:
+            return any(token.idx == len(before) for token in self.nlp.tokenizer(before + after))
+
+
+@cache
+def get_language(code: str) -> Language:
+    return Language(code)
+
+
+@cache
+def get_pipeline(name: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.load(name, exclude=["ner", "wsd_boot"])
+    except (OSError, ImportError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"Cannot load the spaCy pipeline {name!r}: {error}\n"
+            f"Install it with `python -m spacy download {name}`, or train without --pipeline."
+        ) from error

@@ -1,0 +1,150 @@
+"""Scan the corpus once, and check each target's seeds against it."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from wsd_boot.errors import SeedError
+from wsd_boot.execution.running import run
+from wsd_boot.gold.instances import Gold, Instance
+from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for
+from wsd_boot.seeds.targets import Seeds, Sense, Target
+from wsd_boot.settings import Compute, Settings
+from wsd_boot.text.language import fold
+from wsd_boot.text.occurrences import Occurrence
+from wsd_boot.training.descriptions import made_up
+from wsd_boot.training.examples import Examples, Labelled, near_misses, prepare, written_examples
+
+SCAN_BATCH = 2_000_000
+
+
+def scan(
+    corpus: Any, targets: dict[str, Compiled], settings: Settings, compute: Compute | None = None
+) -> dict[str, list[Occurrence]]:
+    found: dict[str, list[Occurrence]] = {word: [] for word in targets}
+    find = finder_for(targets, settings.language).find
+    for some in run(find, corpus, SCAN_BATCH, compute or Compute(), "Scanning"):
+        for occurrence in some:
+            found[occurrence.word].append(occurrence)
+    return found
+
+
+def senses_of(instance: Instance) -> Sequence[str]:
+    """Senseval's P (a proper name) and U (unassignable) yield to a real sense."""
+    return [sense for sense in instance.senses if sense not in ("P", "U")] or instance.senses
+
+
+@dataclass
+class Gatherer:
+    """`settings` are settled. Problems cost only the target that has them."""
+
+    settings: Settings
+    problems: list[str] = field(default_factory=list)
+
+    def examples(
+        self,
+        corpus: Any,
+        seeds: Seeds,
+        labelled: Sequence[Gold] = (),
+        per_sense: int | None = None,
+        compute: Compute | None = None,
+    ) -> Iterator[Examples]:
+        """The examples of each target that can be learned."""
+        self.problems += seeds.problems
+        compiled, given, hidden = self._targets(seeds, labelled, per_sense)
+        if not compiled:
+            return
+        found = scan(corpus, compiled, self.settings, compute)
+        for word, target in compiled.items():
+            try:
+                # An instance whose label is in use is not also an unlabelled one.
+                held = [*(occurrence for occurrence, _ in given[word]), *hidden[word]]
+                known = {occurrence.context for occurrence in held}
+                others = [o for o in found.pop(word) if o.context not in known]
+                yield self._checked(target, others + hidden[word], given[word])
+            except SeedError as error:
+                self.problems.append(f"Target {word!r} was left out: {error}")
+
+    def _targets(
+        self, seeds: Seeds, labelled: Iterable[Gold], per_sense: int | None
+    ) -> tuple[dict[str, Compiled], dict[str, list[Labelled]], dict[str, list[Occurrence]]]:
+        """The targets, with the senses and words that only the labelled data has added."""
+        language = self.settings.language
+        compiled = compile_targets(seeds.targets.values(), language)
+        finder = finder_for(compiled, language)
+        by_sense: dict[str, dict[str, list[Occurrence]]] = defaultdict(lambda: defaultdict(list))
+        hidden: dict[str, list[Occurrence]] = defaultdict(list)
+        for instance in (instance for gold in labelled for instance in gold):
+            word = finder.word_for(instance.word) or instance.word
+            occurrence = Occurrence.at(
+                instance.doc, instance.text, instance.start, instance.end, word
+            )
+            for sense in senses_of(instance):
+                by_sense[word][sense].append(occurrence)
+            if not instance.senses:
+                hidden[word].append(occurrence)
+        given: dict[str, list[Labelled]] = defaultdict(list)
+        widened = []
+        for word, senses in by_sense.items():
+            target = seeds.targets.get(word) or Target(word, (), case_sensitive=word != fold(word))
+            names = list(dict.fromkeys([*(sense.name for sense in target.senses), *sorted(senses)]))
+            added = tuple(Sense(name) for name in names[len(target.senses) :])
+            widened.append(replace(target, senses=target.senses + added))
+            for name, items in senses.items():
+                random.Random(0).shuffle(items)
+                given[word] += [(occurrence, names.index(name)) for occurrence in items[:per_sense]]
+            used = {occurrence for occurrence, _ in given[word]}
+            others = (
+                occurrence
+                for items in senses.values()
+                for occurrence in items
+                if occurrence not in used
+            )
+            hidden[word] += dict.fromkeys(others)
+        return compiled | compile_targets(widened, language), given, hidden
+
+    def _checked(
+        self, target: Compiled, found: list[Occurrence], given: list[Labelled]
+    ) -> Examples:
+        word, settings = target.target.word, self.settings
+        if len(target.target.senses) < 2:
+            raise SeedError("its labelled examples have only one sense. Add another.")
+        if not (found or given):
+            raise SeedError(
+                f"it never occurs in the corpus (as {', '.join(target.forms.forms[:8])}). "
+                "Check its spelling and its forms. In a Python list, a string is a text and a "
+                "file must be a Path."
+            )
+        labelled = [*given, *written_examples(target, settings)]
+        examples = prepare(target, found, labelled, settings)
+        if not (examples.from_corpus or given):
+            raise SeedError(f"the pipeline never finds it as a {target.target.pos}. Remove `pos`.")
+        for seed, misses in near_misses(examples, settings).items():
+            hint = (
+                f"Near misses: {', '.join(misses)}." if misses else "Try `wsd-boot seeds suggest`."
+            )
+            self.problems.append(f"Target {word!r}: the seed {seed!r} never fires. {hint}")
+        silent = [number for number, count in enumerate(examples.seeded()) if not count]
+        failed = [n for n in silent if target.target.senses[n].seeds or not settings.encoder]
+        names = ", ".join(repr(examples.senses[number]) for number in failed)
+        described = any(sense.definition for sense in target.target.senses)
+        if len(examples.senses) - len(silent) < (not described if settings.encoder else 2):
+            raise SeedError(f"no seed labels any occurrence as {names}. Choose other seeds.")
+        if failed:
+            fate = "is learned from its description alone" if settings.encoder else "is never given"
+            self.problems.append(
+                f"Target {word!r}: no seed labels any occurrence as {names}, so that sense {fate}. "
+                "Add a seed or an example."
+            )
+        if not (silent and settings.encoder):
+            return examples
+        labelled += [
+            (occurrence, number) for number in silent for occurrence in made_up(target, number)
+        ]
+        examples = prepare(target, found, labelled, settings)
+        trusted = examples.trusted & ~np.isin(examples.labels, silent)
+        return replace(examples, made_up=tuple(silent), trusted=trusted)

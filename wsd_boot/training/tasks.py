@@ -1,0 +1,61 @@
+"""A learner's input for one word: the matrix, the labels, and a sample's contextual vectors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wsd_boot.encoding import vectors
+from wsd_boot.learners.base import Learner
+from wsd_boot.learners.prediction import Floats, Labels
+from wsd_boot.settings import Settings
+from wsd_boot.training import sampling
+from wsd_boot.training.descriptions import hints
+from wsd_boot.training.examples import Examples
+
+L = TypeVar("L", bound=Learner)
+
+
+@dataclass(frozen=True)
+class Task:
+    """The examples in an order that puts a sample of them first."""
+
+    examples: Examples
+    rows: Labels
+    sampled: int
+    y: Labels
+    weights: Floats
+    trusted: NDArray[np.bool_]
+    encoded: vectors.Balanced | None
+
+    def fit(self, learner: L, on_round: Callable[[Labels], None] | None = None) -> L:
+        examples = self.examples
+        # Each labelled example is a document of its own.
+        names = [repr(o.doc) for o in examples.occurrences[: examples.from_corpus]]
+        names += [f"example {row}" for row in range(len(names), len(self.rows))]
+        return learner.fit(
+            examples.X[self.rows],
+            self.y,
+            documents=np.array(names, object)[self.rows],
+            adjacent=[feature.is_adjacent for feature in examples.features],
+            vectors=self.encoded and self.encoded.vectors,
+            weights=self.weights,
+            trusted=self.trusted,
+            on_round=on_round,
+        )
+
+
+def make_task(examples: Examples, settings: Settings) -> Task:
+    labels, weights, trusted = examples.labels.copy(), examples.weights.copy(), examples.trusted
+    order = sampling.shuffled(examples.occurrences)
+    # Of equal contexts the last stands for all, and labelled examples that disagree are all kept.
+    order = np.concatenate([order, np.setdiff1d(np.flatnonzero(trusted), order)])
+    sample = sampling.choose(order, labels, trusted, settings.max_encoded)
+    rows = np.concatenate([sample, np.setdiff1d(np.arange(len(labels)), sample)])
+    encoded = None
+    if settings.encoder:
+        encoded = vectors.balanced([examples.occurrences[row] for row in sample], settings)
+        labels[sample], weights[sample] = hints(examples, sample, settings)
+    return Task(examples, rows, len(sample), labels[rows], weights[rows], trusted[rows], encoded)
