@@ -54,7 +54,7 @@ class Model(TrainedModel):
         """Tag a text or a corpus with this model. `wsd_boot.tag` describes the arguments.
 
         Example:
-            >>> model = train("sample:prose", "sample:prose", learner="cautious")
+            >>> model = train("sample:prose", "sample:prose")
             >>> model.tag("They built a power plant.")[0].sense
             'factory'
         """

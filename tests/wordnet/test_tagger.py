@@ -42,9 +42,8 @@ def test_a_phrase_only_where_it_is_meant():
         "took off",
     }
     assert "look up" in [r.word for r in wsd_boot.tag("They look up the word in a dictionary.")]
-    assert "take place" not in [
-        r.word for r in wsd_boot.tag("Please take place mats to the table.")
-    ]
+    assert "run up" in [r.word for r in wsd_boot.tag("They ran up huge debts.")]
+    assert "run up" not in [r.word for r in wsd_boot.tag("They ran up the hill.")]
     assert "far-off" in synsets("They sailed to far-off lands.")
 
 
