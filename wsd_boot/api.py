@@ -46,7 +46,7 @@ class Model(TrainedModel):
     def tag(
         self, text: Any, *,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-        wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+        wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
         encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
         input_format: InputFormat | None = None, split: str | None = None,
         workers: int = 1, ray: str | None = None,
@@ -62,6 +62,7 @@ class Model(TrainedModel):
             text, self, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
             alternatives=alternatives, pipeline=pipeline, encoding=encoding, text_column=text_column,
             id_column=id_column, input_format=input_format, split=split, workers=workers, ray=ray,
+            closed=closed,
         )  # fmt: skip
 
 
@@ -71,7 +72,7 @@ def train(
     learner: "str | Learner" = "guided", labelled: Any = (), per_sense: int | None = None,
     language: str = "en", pipeline: str | None = None, window: int = 10, width: int = 24,
     encoder: str | os.PathLike[str] | None = None, revision: str | None = None,
-    max_encoded: int = 2000, keep_text: bool = True,
+    max_encoded: int = 2000, keep_text: bool = True, closed: bool = False,
     epsilon: float | None = None, zeta: float | None = None, eta: float | None = None,
     combine: Combine | None = None, max_rounds: int | None = None,
     discourse: Discourse | None = None, retrain: bool | None = None,
@@ -95,6 +96,7 @@ def train(
         revision: The encoder's commit on the hub.
         max_encoded: The encoder sees at most this many occurrences of a word.
         keep_text: Whether the model keeps lines of the corpus, for evidence and for the report.
+        closed: Every use is a listed sense, so the model never answers `other`.
         epsilon, zeta, eta, combine, max_rounds, discourse, retrain: The learner's settings, as
             `wsd_boot.learners.base.Learner` describes them. None leaves the learner's own.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
@@ -125,7 +127,7 @@ def train(
     settings = Settings.given(
         learner=name, options=options,
         language=language, pipeline=pipeline, window=window, width=width, encoder=encoder,
-        revision=revision, max_encoded=max_encoded, keep_text=keep_text,
+        revision=revision, max_encoded=max_encoded, keep_text=keep_text, closed=closed,
     )  # fmt: skip
     corpus = documents(texts, _reading(encoding, text_column, id_column, input_format, split))
     compute = Compute(workers=workers, ray=ray)
@@ -165,7 +167,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 def stream(
     corpus: Any, model: ModelSource = None, *,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
@@ -174,7 +176,7 @@ def stream(
 
     Args:
         corpus: Anything that `train` reads. A lone string is a path.
-        model, engine, min_confidence, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        model, engine, min_confidence, closed, words, wordnet, alternatives, pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers: How many processes to work in.
         ray: "local" or a cluster's address, to work on Ray.
@@ -189,7 +191,7 @@ def stream(
     source = documents(corpus, _reading(encoding, text_column, id_column, input_format, split))
     tagger = Tagger(
         model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
-        alternatives=alternatives, pipeline=pipeline,
+        alternatives=alternatives, pipeline=pipeline, closed=closed,
     )  # fmt: skip
     compute = Compute(workers=workers, ray=ray)
     return chain.from_iterable(run(tagger.records, source, tagger.batch_size, compute, "Tagging"))
@@ -199,7 +201,7 @@ def stream(
 def tag(
     text: Any, model: ModelSource = None, *,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
@@ -209,7 +211,7 @@ def tag(
     Args:
         text: A string is the text itself. Anything else is a corpus, as `train` reads.
         model: A `Model` or its folder. With None, every content word gets a WordNet sense.
-        engine, min_confidence, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        engine, min_confidence, closed, words, wordnet, alternatives, pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers, ray: As for `stream`.
 
@@ -225,7 +227,7 @@ def tag(
         [text] if isinstance(text, str) else text, opened, engine=engine, words=words,
         min_confidence=min_confidence, wordnet=wordnet, alternatives=alternatives, pipeline=pipeline,
         encoding=encoding, text_column=text_column, id_column=id_column, input_format=input_format,
-        split=split, workers=workers, ray=ray,
+        split=split, workers=workers, ray=ray, closed=closed,
     )  # fmt: skip
     return TaggedText(records, text, opened) if isinstance(text, str) else list(records)
 
@@ -235,7 +237,7 @@ def tag_dataset(
     dataset: "Dataset", model: ModelSource = None, *,
     text_column: str = "text", num_proc: int | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+    wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
 ) -> "Dataset":  # fmt: skip
     """Tag each row of a Hugging Face data set.
 
@@ -243,7 +245,7 @@ def tag_dataset(
         dataset: The rows.
         text_column: The column that holds the text.
         num_proc: How many processes `Dataset.map` works in.
-        model, engine, min_confidence, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        model, engine, min_confidence, closed, words, wordnet, alternatives, pipeline: As for `Tagger`.
 
     Returns:
         The data set, with a column `senses` that holds each row's records.
@@ -255,6 +257,6 @@ def tag_dataset(
     """
     tagger = Tagger(
         model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
-        alternatives=alternatives, pipeline=pipeline,
+        alternatives=alternatives, pipeline=pipeline, closed=closed,
     )  # fmt: skip
     return with_senses(dataset, tagger, text_column, num_proc)

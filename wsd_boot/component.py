@@ -22,6 +22,7 @@ EXTENSIONS = ("confidence", "evidence", "definition")
         "model": None,
         "engine": "cascade",
         "min_confidence": 0.0,
+        "closed": False,
         "wordnet": False,
         "words": [],
         "spans_key": "senses",
@@ -33,12 +34,13 @@ def make_component(
     model: str | Path | None,
     engine: str,
     min_confidence: float,
+    closed: bool,
     wordnet: bool,
     words: list[str],
     spans_key: str,
 ) -> "SenseTagger":
     options = Tagging.given(
-        engine=engine, min_confidence=min_confidence, wordnet=wordnet, words=words
+        engine=engine, min_confidence=min_confidence, closed=closed, wordnet=wordnet, words=words
     )
     return SenseTagger(model, options, spans_key)
 

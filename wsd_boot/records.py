@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from wsd_boot.text.occurrences import Occurrence
-
 
 class Record(dict[str, Any]):
     """A plain dict whose keys can also be read as attributes: `record.sense`.
@@ -26,17 +24,5 @@ class Answer(NamedTuple):
     confidence: float
     evidence: list[str]
     engine: str = "rules"
-
-
-def record(occurrence: Occurrence, answer: Answer) -> Record:
-    return Record(
-        doc=occurrence.doc,
-        start=occurrence.start,
-        end=occurrence.end,
-        text=occurrence.text,
-        word=occurrence.word,
-        sense=answer.sense,
-        confidence=answer.confidence,
-        evidence=answer.evidence,
-        engine=answer.engine,
-    )
+    fit: float = 1.0
+    """The chance that the nearest sense fits at all."""

@@ -125,6 +125,7 @@ class Settings(Options):
     max_encoded: int = Field(
         default=2000, ge=10, le=50_000, description="Occurrences of a word that the encoder sees."
     )
+    closed: bool = Field(default=False, description="Every use is a listed sense: never say other.")
     keep_text: bool = Field(
         default=True, description="Keep lines of the corpus in the model, as evidence."
     )
@@ -143,6 +144,7 @@ class Tagging(Options):
         description="cascade (the encoder where the rules are unsure), rules or encoder.",
     )
     min_confidence: float = Field(default=0.0, ge=0, le=1, description="Give no sense below this.")
+    closed: bool = Field(default=False, description="Give a listed sense, and never other.")
     wordnet: bool = Field(
         default=False, description="Add WordNet's senses for words that the model lacks."
     )

@@ -70,6 +70,10 @@ class Balanced(NamedTuple):
     scale: Vectors
     """The factor that each column was multiplied by."""
 
+    @property
+    def raw(self) -> Vectors:
+        return self.vectors / self.scale
+
 
 def balanced(
     occurrences: Sequence[Occurrence], settings: Settings, fitted: int | None = None

@@ -160,9 +160,12 @@ def beside(
         "nltk.wsd.lesk": lesk,
     }
     if model:
-        targets = {name: word.compiled.target for name, word in model.words.items()}
+        targets = {name: word.compiled.target.listed() for name, word in model.words.items()}
         seeded = any(sense.seeds for target in targets.values() for sense in target.senses)
-        trial.seeds, trial.settings = Seeds(targets) if seeded else None, model.settings
+        trial.seeds, trial.settings = (
+            Seeds(targets) if seeded else None,
+            model.settings.replace(closed=True),
+        )
         learner = "guided" if model.settings.encoder else "cautious"
         methods = {
             "most frequent sense" + " (oracle)" * (not train): most_frequent,

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from wsd_boot.gold.instances import Gold, Instance
 from wsd_boot.gold.keys import format_answers, read_key, weigh
 from wsd_boot.gold.reader import as_gold
 from wsd_boot.model.model import ModelSource, TrainedModel
+from wsd_boot.seeds.targets import OTHER
 from wsd_boot.settings import Engine, Tagging
 
 log = logging.getLogger(__name__)
@@ -24,17 +26,19 @@ def data_digest(instances: Sequence[Instance]) -> str:
 
 
 def _predict(
-    model: TrainedModel | None, instances: Sequence[Instance], engine: Engine, floor: float
+    model: TrainedModel | None, instances: Sequence[Instance], options: Tagging
 ) -> Predictions:
-    answers = model_answers(model, instances, engine) if model else wordnet_answers(instances)
-    return [a.sense if a and a.confidence >= floor else None for a in answers]
+    answers = (
+        model_answers(model, instances, options.engine, closed=options.closed)
+        if model
+        else wordnet_answers(instances)
+    )
+    return [a.sense if a and a.confidence >= options.min_confidence else None for a in answers]
 
 
-def _rival(
-    source: ModelSource, instances: Sequence[Instance], engine: Engine, floor: float
-) -> Predictions:
+def _rival(source: ModelSource, instances: Sequence[Instance], options: Tagging) -> Predictions:
     if isinstance(source, TrainedModel) or Path(source or "").is_dir():
-        return _predict(TrainedModel.open(source), instances, engine, floor)
+        return _predict(TrainedModel.open(source), instances, options)
     answers = {
         name: max(weigh(list(tags), f"{source}, {name}"), key=lambda tag: tag[1])[0]
         for (_, name), tags in read_key(Path(source or "")).items()
@@ -44,6 +48,28 @@ def _rival(
         spelt.get(sense or "", sense)
         for sense in (answers.get("_".join(i.id.split())) for i in instances)
     ]
+
+
+def _with_other(model: TrainedModel, instances: list[Instance]) -> list[Instance]:
+    """Where the gold has a sense that an open model does not list, `other` is the right answer.
+
+    If a word's gold has none of the listed senses, their names just differ, and it is left alone.
+    """
+    words = {number: model.words[o.word] for number, o in located(instances, model.finder).items()}
+    listed = {
+        n for n, word in words.items() if set(instances[n].senses) & set(word.senses) - {OTHER}
+    }
+    matched = {words[n].compiled.target for n in listed}
+    unlisted = {
+        n for n, word in words.items()
+        if n not in listed and word.compiled.target in matched and word.compiled.target.other is not None
+    }  # fmt: skip
+    if renamed := sorted({sense for n in unlisted for sense in instances[n].senses} - {OTHER}):
+        log.warning(
+            "The model does not list %s, so 'other' is right there.",
+            ", ".join(map(repr, renamed[:8])),
+        )
+    return [replace(i, senses=(OTHER,)) if n in unlisted else i for n, i in enumerate(instances)]
 
 
 def _about_model(
@@ -64,7 +90,9 @@ def _about_model(
     for number, occurrence in found.items():
         used.setdefault(occurrence.word, set()).update(instances[number].senses)
     unused = {
-        w: spare for w in used if (spare := [s for s in model.words[w].senses if s not in used[w]])
+        w: spare
+        for w in used
+        if (spare := [s for s in model.words[w].senses if s not in used[w] | {OTHER}])
     }
     for word, senses in unused.items():
         log.warning(
@@ -108,6 +136,7 @@ def evaluate(
     key: str | Path | None = None,
     engine: Engine = "cascade",
     min_confidence: float = 0.0,
+    closed: bool = False,
     words: Sequence[str] = (),
     answers: str | Path | None = None,
     compare: ModelSource = None,
@@ -122,7 +151,7 @@ def evaluate(
         gold: Annotated data, or its path, in any format that `read_gold` reads.
         model: A `Model` or its folder.
         key: The gold's key. None takes the one beside it.
-        engine, min_confidence: As for `Tagger`.
+        engine, min_confidence, closed: As for `Tagger`.
         words: Score only these words.
         answers: A file to write the answers to, in the official format.
         compare: Another model or an answer file, for a paired test.
@@ -139,8 +168,10 @@ def evaluate(
     """
     model = TrainedModel.open(model)
     gold = as_gold(gold, key, split=split, encoding=encoding)
-    words = Tagging.given(engine=engine, min_confidence=min_confidence, words=words).words
-    asked = [instance for instance in gold if not words or instance.word in words]
+    options = Tagging.given(
+        engine=engine, min_confidence=min_confidence, closed=closed, words=words
+    )
+    asked = [instance for instance in gold if not words or instance.word in options.words]
     instances = [instance for instance in asked if instance.senses]
     if not instances:
         raise InputError(f"{gold.name}: no instance{' of those words' * bool(words)} has a sense.")
@@ -150,12 +181,15 @@ def evaluate(
         )
     if not model and not any("%" in sense for instance in instances for sense in instance.senses):
         raise InputError(f"{gold.name}: its senses are not WordNet's sense keys. Give --model.")
-    predictions = _predict(model, instances, engine, min_confidence)
+    original = instances
+    if model and not closed:
+        instances = _with_other(model, instances)
+    predictions = _predict(model, instances, options)
     result = measure(instances, predictions) | (
         _about_model(model, instances, predictions) if model else {}
     )
     if compare:
-        rival = _rival(compare, instances, engine, min_confidence)
+        rival = _rival(compare, instances, options)
         result["comparison"] = {
             "f1": measure(instances, rival)["f1"],
             **paired_test(instances, predictions, rival),
@@ -172,8 +206,9 @@ def evaluate(
         "spacy",
         "simplemma",
         "onnxruntime",
-        data=f"{gold.name}@{data_digest(instances)}",
+        data=f"{gold.name}@{data_digest(original)}",
         **_model_signature(model, engine),
         min_confidence=min_confidence or None,
+        closed=closed or None,
     )
     return result

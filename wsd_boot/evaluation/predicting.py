@@ -1,6 +1,7 @@
 """A model's answers, or WordNet's, for targets that gold data points at."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from wsd_boot.gold.instances import Instance
 from wsd_boot.model.model import TrainedModel
@@ -8,7 +9,8 @@ from wsd_boot.records import Answer
 from wsd_boot.seeds.patterns import Compiled, Pattern
 from wsd_boot.settings import Engine, Settings
 from wsd_boot.text.contexts import contexts
-from wsd_boot.text.occurrences import Finder, Occurrence
+from wsd_boot.text.finder import Finder
+from wsd_boot.text.occurrences import Occurrence, Spans
 
 
 def located(instances: Sequence[Instance], finder: Finder) -> dict[int, Occurrence]:
@@ -26,9 +28,14 @@ def model_answers(
     instances: Sequence[Instance],
     engine: Engine = "cascade",
     cached: bool = False,
+    closed: bool = False,
 ) -> list[Answer | None]:
     found = located(instances, model.finder)
-    answers = dict(zip(found, model.decide(list(found.values()), engine, cached), strict=True))
+    answers = dict(
+        zip(
+            found, model.decide(Spans.of(list(found.values())), engine, closed, cached), strict=True
+        )
+    )
     return [answers.get(number) for number in range(len(instances))]
 
 
@@ -45,8 +52,16 @@ def wordnet_answers(instances: Sequence[Instance]) -> list[Answer | None]:
 def seeds_fired(
     found: dict[int, Occurrence], targets: dict[str, Compiled], settings: Settings
 ) -> dict[int, list[Pattern]]:
-    read = contexts(list(found.values()), settings)
-    return {
-        number: [pattern for pattern, _ in targets[occurrence.word].fired(context, settings.window)]
-        for (number, occurrence), context in zip(found.items(), read, strict=True)
-    }
+    fired: dict[int, list[Pattern]] = {}
+    for word, target in targets.items():
+        numbers = [number for number, occurrence in found.items() if occurrence.word == word]
+        slices = contexts(Spans.of([found[number] for number in numbers]), settings)
+        rows = (
+            row
+            for read in slices
+            for row in target.fired(read, slice(None), settings.window).tolist()
+        )
+        fired |= {
+            n: list(compress(target.patterns, row)) for n, row in zip(numbers, rows, strict=True)
+        }
+    return fired

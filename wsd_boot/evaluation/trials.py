@@ -1,6 +1,6 @@
 """One data set, as a baseline or a system of an experiment sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +37,7 @@ class Trial:
     seeds: Seeds | None = None
     definitions: Seeds | None = None
     settings: Settings = field(default_factory=Settings)
+    more_seeds: Sequence[Seeds] = ()
     memo: dict[str, Any] = field(default_factory=dict)
     """Work that systems share: features, and models that differ only in their engine."""
 
@@ -59,7 +60,16 @@ class Trial:
         """The unlabelled training text's features and seed labels."""
         if not seeds:
             raise Inapplicable("it needs seeds")
-        key = repr((seeds, settings.encoder, settings.window, settings.width, settings.pipeline))
+        key = repr(
+            (
+                seeds,
+                settings.encoder,
+                settings.window,
+                settings.width,
+                settings.pipeline,
+                settings.closed,
+            )
+        )
         if key not in self.memo:
             self.memo[key] = list(Gatherer(settings).examples(self.text, seeds))
         return self.memo[key]

@@ -100,6 +100,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         documents: ArrayLike | None = None,
         adjacent: ArrayLike | None = None,
         vectors: ArrayLike | None = None,
+        word_vectors: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         trusted: ArrayLike | None = None,
         on_round: Callable[[Labels], None] | None = None,
@@ -112,12 +113,15 @@ class Learner(ClassifierMixin, BaseEstimator):
             documents: An id for each example. One sense per discourse needs it.
             adjacent: Marks the features of the first view. `cotrain` needs it.
             vectors: For `guided`: dense rows for all the examples, or for the first ones.
+            word_vectors: For `guided`: a dense row for each example, for the rules to use too.
             weights: For `guided`: how far to believe each label, above 0.
             trusted: For `guided`: marks the labels that it may not overrule.
             on_round: Called after each round with the labels, as columns of θ. The array is reused.
         """
         X, seeds = self._matrix(X, reset=True), self._seeds(y)
-        problem = Problem.checked(X, seeds, documents, adjacent, vectors, weights, trusted)
+        problem = Problem.checked(
+            X, seeds, documents, adjacent, vectors, word_vectors, weights, trusted
+        )
         if self.settings.discourse and documents is None:
             raise InputError("One sense per discourse needs `documents`: an id for each row.")
         labels = problem.seeds.copy()

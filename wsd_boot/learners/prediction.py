@@ -105,5 +105,7 @@ class Prediction(StrEnum):
     def support(self, theta: Floats) -> Floats:
         """How far each rule favours each sense; above 0 when it does."""
         if self is Prediction.PRODUCT:
-            return log(theta) - log(theta).mean(axis=1, keepdims=True)
+            # A sense that training never labelled is no rival.
+            logs, rivals = log(theta), theta.any(axis=0)
+            return logs - (logs @ rivals / max(rivals.sum(), 1))[:, None]
         return (theta - 1 / theta.shape[1]) * (theta == theta.max(axis=1, keepdims=True))

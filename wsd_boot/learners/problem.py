@@ -20,6 +20,7 @@ class Problem:
     documents: Labels | None
     adjacent: NDArray[np.bool_] | None
     vectors: NDArray[np.float32] | None
+    word_vectors: Floats | None
     weights: Floats
     trusted: NDArray[np.bool_]
 
@@ -31,6 +32,7 @@ class Problem:
         documents: Any,
         adjacent: Any,
         vectors: Any,
+        word_vectors: Any,
         weights: Any,
         trusted: Any,
     ) -> Self:
@@ -45,6 +47,14 @@ class Problem:
             vectors = np.asarray(vectors, np.float32)
             if not (vectors.ndim == 2 and 0 < len(vectors) <= rows and np.isfinite(vectors).all()):
                 raise InputError(f"vectors must be a finite matrix of 1 to {rows} rows.")
+        if word_vectors is not None:
+            word_vectors = np.asarray(word_vectors, float)
+            if not (
+                word_vectors.ndim == 2
+                and len(word_vectors) == rows
+                and np.isfinite(word_vectors).all()
+            ):
+                raise InputError(f"word_vectors must be a finite matrix of {rows} rows.")
         weights = np.ones(rows) if weights is None else np.asarray(weights, float)
         if not ((weights > 0) & np.isfinite(weights)).all():
             raise InputError(
@@ -57,6 +67,7 @@ class Problem:
             None if documents is None else np.unique(documents, return_inverse=True)[1],
             None if adjacent is None else np.asarray(adjacent, bool),
             vectors,
+            word_vectors,
             weights,
             (seeds >= 0) & np.asarray(False if trusted is None else trusted, bool),
         )

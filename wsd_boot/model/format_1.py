@@ -10,6 +10,7 @@ from wsd_boot.errors import ModelError
 from wsd_boot.settings import LearnerSettings
 
 LAYERS = (-2, -1)
+THRESHOLD = 0.97
 ALIKE = 0.2
 """Between what tokenizers with no vocabulary give (up to 0.1) and what sound ones do (about 1)."""
 
@@ -30,7 +31,11 @@ def refuse_unknown_tokens(words: Iterable[dict[str, dict[str, Any]]], name: str)
 
 def settings(saved: dict[str, Any]) -> dict[str, Any]:
     options = {k: v for k, v in saved["options"].items() if k in LearnerSettings.model_fields}
-    return saved | {"options": options, "layers": LAYERS if saved["encoder"] else ()}
+    return saved | {
+        "options": options,
+        "closed": True,
+        "layers": LAYERS if saved["encoder"] else (),
+    }
 
 
 def _feature(name: str) -> list[str]:
@@ -46,7 +51,7 @@ def entries(text: bytes) -> bytes:
         [
             {
                 "compiled": {
-                    "target": word["target"],
+                    "target": word["target"] | {"closed": True},
                     "forms": [word["forms"], word["target"]["case_sensitive"]],
                     "patterns": word["patterns"],
                 },
@@ -54,6 +59,7 @@ def entries(text: bytes) -> bytes:
                 "prediction": word["rules"]["prediction"],
                 "lines": word["sample"]["lines"],
                 "training": word["training"],
+                "threshold": THRESHOLD,
             }
             for word in orjson.loads(text)
         ]

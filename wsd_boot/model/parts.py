@@ -1,4 +1,4 @@
-"""The base of the parts of a word's model."""
+"""The base of the parts of a model."""
 
 from dataclasses import dataclass, fields
 from typing import Any

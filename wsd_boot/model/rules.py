@@ -1,29 +1,19 @@
-"""A word's rules: deciding by them, and saying which of them decided."""
+"""A word's rules."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from wsd_boot.learners.matrices import binary_matrix
-from wsd_boot.learners.prediction import (
-    Floats,
-    Labels,
-    Prediction,
-    best,
-)
+from wsd_boot.learners.prediction import Floats, Labels, Matrix, Prediction
 from wsd_boot.model.parts import Part
-from wsd_boot.text.features import Feature
+from wsd_boot.model.shared import compact
+from wsd_boot.text.features import Feature, feature_keys
 
-EVIDENCE = 3
 PRECISION_POWER = 8
 """In ranking a decision list's rules, precision counts for this much more than frequency."""
-SHOWN_SUPPORT = 0.2
-"""A rule is not worth showing when it has less than this share of the best one's support."""
 
 
 @dataclass(frozen=True)
@@ -35,43 +25,38 @@ class Rules(Part):
     """How many training occurrences had each feature."""
     prior: Floats
     """A factor of the product, and the answer when no rule matches."""
+    static: NDArray[np.float32] | None = None
+    """From the direction of a context's static vectors to the log of one more factor."""
+    seed_odds: Floats | None = None
+    """For each seed, the log odds that it adds to its sense: next to the target, and further off."""
 
     @cached_property
-    def _columns(self) -> dict[Feature, int]:
-        return {feature: column for column, feature in enumerate(self.features)}
+    def _index(self) -> tuple[NDArray[np.int64], Labels]:
+        keys = feature_keys(self.features)
+        order = keys.argsort()
+        return np.r_[keys[order], np.iinfo(np.int64).max], np.r_[order, -1]
 
-    def apply(self, rows: Sequence[list[Feature]]) -> tuple[Floats, list[list[Feature]]]:
-        """π for each row of features, and the features that most support its best sense."""
-        X = binary_matrix(rows, self._columns, grow=False)
-        # With only the rules that matched, the cost follows the text and not the model's size.
-        used, columns = np.unique(X.indices, return_inverse=True)
-        X = sparse.csr_array((X.data, columns, X.indptr), (len(rows), len(used)))
-        theta, sizes = self.theta[used], np.diff(X.indptr)
-        pi = self.prediction.pi(X, theta, self.prior)
-        pi[sizes == 0] = self.prior
-        support = self.prediction.support(theta)[columns, np.repeat(best(pi)[0], sizes)]
-        top = np.r_[used, -1][_top_columns(X, support)].tolist()
-        return pi, [[self.features[column] for column in row if column >= 0] for row in top]
+    def find(self, keys: NDArray[np.int64]) -> Labels:
+        """The rule that has each feature key, or -1."""
+        known, rules = self._index
+        places = known.searchsorted(keys)
+        return np.where(known[places] == keys, rules[places], -1)
+
+    def matrix(self, rows: Labels, rules: Labels, count: int) -> tuple[Matrix, Labels]:
+        """A column for each rule that matched, so the cost follows the text; and those rules."""
+        used, columns = compact(rules, len(self.features))
+        return binary_matrix(rows, columns, (count, len(used))), used
+
+    def pi(self, X: Matrix, used: Labels) -> Floats:
+        pi = self.prediction.pi(X, self.theta[used], self.prior)
+        pi[np.diff(X.indptr) == 0] = self.prior
+        return pi
 
     def ranked(self) -> tuple[Labels, Labels]:
-        """The rules from the most distinctive down, which takes both weight and use; and their senses."""
+        """The rules from the most distinctive down, which takes weight and use; and their senses."""
         support = self.prediction.support(self.theta)
         senses, weight = support.argmax(axis=1), support.max(axis=1)
         if self.prediction is not Prediction.PRODUCT:
             weight = (weight / (1 - 1 / self.theta.shape[1])) ** PRECISION_POWER
-        return np.argsort(-weight * np.log1p(self.counts), kind="stable"), senses
-
-
-def _top_columns(X: Any, support: Floats) -> Labels:
-    """For each row, the columns of its few largest supports, padded with -1."""
-    sizes = np.diff(X.indptr)
-    table = np.zeros((len(sizes), max(sizes.max(), 1)))
-    table[np.arange(table.shape[1]) < sizes[:, None]] = support
-    rows, columns = np.arange(len(sizes)), np.r_[X.indices, -1]
-    floor = np.maximum(SHOWN_SUPPORT * table.max(axis=1), 1e-9)
-    top = np.empty((len(sizes), EVIDENCE), np.intp)
-    for rank in range(EVIDENCE):
-        at = table.argmax(axis=1)
-        top[:, rank] = columns[np.where(table[rows, at] >= floor, X.indptr[:-1] + at, -1)]
-        table[rows, at] = 0
-    return top
+        order = np.argsort(-weight * np.log1p(self.counts), kind="stable")
+        return order[weight[order] > 0], senses

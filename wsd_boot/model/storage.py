@@ -15,7 +15,9 @@ from wsd_boot.errors import ModelError
 from wsd_boot.learners.prediction import Prediction
 from wsd_boot.model import format_1
 from wsd_boot.model.folders import MANIFEST
+from wsd_boot.model.profiles import Profiles
 from wsd_boot.model.rules import Rules
+from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import Head, Line, Sample, TrainingLog, WordModel
 from wsd_boot.seeds.patterns import Compiled
 from wsd_boot.settings import Settings
@@ -32,10 +34,11 @@ class _Entry(NamedTuple):
     prediction: Prediction
     lines: tuple[Line, ...]
     training: TrainingLog
+    threshold: float
 
 
 _ENTRIES = TypeAdapter(list[_Entry])
-Contents = tuple[Settings, Mapping[str, WordModel], tuple[str, ...], Probe | None]
+Contents = tuple[Settings, Mapping[str, WordModel], tuple[str, ...], Probe | None, Shared | None]
 
 
 def _digest(content: bytes) -> str:
@@ -48,9 +51,16 @@ def _checksum(manifest: dict[str, Any]) -> str:
 
 
 def pack(contents: Contents) -> dict[str, bytes]:
-    settings, words, problems, probe = contents
+    settings, words, problems, probe, shared = contents
     entries = [
-        _Entry(w.compiled, w.rules.features, w.rules.prediction, w.sample.lines, w.training)
+        _Entry(
+            w.compiled,
+            w.rules.features,
+            w.rules.prediction,
+            w.sample.lines,
+            w.training,
+            w.threshold,
+        )
         for w in words.values()
     ]
     arrays = {
@@ -59,6 +69,12 @@ def pack(contents: Contents) -> dict[str, bytes]:
         for name, part in word.parts.items()
         for field, array in part.arrays.items()
     }
+    if shared:
+        lemmas = np.frombuffer(orjson.dumps(shared.lemmas), np.uint8)
+        arrays |= {
+            f"all.shared.{field}": np.ascontiguousarray(a)
+            for field, a in (shared.arrays | {"lemmas": lemmas}).items()
+        }
     text, numbers = _ENTRIES.dump_json(entries), safetensors.save(arrays)
     files = {f"words-{_digest(text)}.json": text, f"arrays-{_digest(numbers)}.safetensors": numbers}
     manifest = {
@@ -103,23 +119,35 @@ def _word(entry: _Entry, arrays: dict[str, dict[str, Any]]) -> WordModel:
         Head(**arrays["head"]) if "head" in arrays else None,
         Sample(entry.lines, **arrays["sample"]),
         entry.training,
+        entry.threshold,
+        Profiles(**arrays["profiles"]) if "profiles" in arrays else None,
     )
+
+
+def _shared(arrays: dict[str, Any]) -> Shared | None:
+    return Shared(tuple(orjson.loads(arrays.pop("lemmas").tobytes())), **arrays) if arrays else None
 
 
 def unpack(files: dict[str, bytes], name: str) -> Contents:
     manifest = _manifest(files, name)
     text, numbers = (files[file] for file in manifest["files"])
-    arrays: dict[int, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    arrays: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     for key, array in safetensors.load(numbers).items():
         number, part, field = key.split(".")
-        arrays[int(number)][part][field] = array
+        arrays[number][part][field] = array
     settings, probe = manifest["settings"], manifest.get("probe")
     if manifest["format_version"] == 1:
         format_1.refuse_unknown_tokens(arrays.values(), name)
         settings, text = format_1.settings(settings), format_1.entries(text)
     words = {
-        entry.compiled.target.word: _word(entry, arrays[number])
+        entry.compiled.target.word: _word(entry, arrays[str(number)])
         for number, entry in enumerate(_ENTRIES.validate_json(text))
     }
     probe = probe and Probe(probe[0], tuple(probe[1]))
-    return Settings(**settings), words, tuple(manifest["problems"]), probe
+    return (
+        Settings(**settings),
+        words,
+        tuple(manifest["problems"]),
+        probe,
+        _shared(arrays["all"]["shared"]),
+    )

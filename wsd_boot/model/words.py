@@ -1,6 +1,7 @@
 """What a model holds for one word."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from wsd_boot.learners.prediction import Floats, Labels, softmax
 from wsd_boot.model.parts import Part
+from wsd_boot.model.profiles import Profiles
 from wsd_boot.model.rules import Rules
 from wsd_boot.seeds.patterns import Compiled
 
@@ -87,10 +89,35 @@ class WordModel:
     head: Head | None
     sample: Sample
     training: TrainingLog
+    threshold: float
+    """The cascade asks the encoder when the rules' probability is below this."""
+    profiles: Profiles | None = None
+
+    @cached_property
+    def seed_senses(self) -> Labels:
+        return np.array([pattern.sense for pattern in self.compiled.patterns], np.intp)
+
+    def seed_weights(self, fired: Labels) -> Floats:
+        """Occurrences by seeds: the log odds that each adds to its sense."""
+        assert self.rules.seed_odds is not None
+        return np.where(fired == 1, self.rules.seed_odds[:, 0], self.rules.seed_odds[:, 1]) * (
+            fired > 0
+        )
+
+    def seed_odds(self, fired: Labels) -> Floats | None:
+        """The same, summed for each sense."""
+        if self.rules.seed_odds is None:
+            return None
+        return self.seed_weights(fired) @ np.eye(len(self.senses))[self.seed_senses]
 
     @property
     def parts(self) -> dict[str, Part]:
-        parts = {"rules": self.rules, "head": self.head, "sample": self.sample}
+        parts = {
+            "rules": self.rules,
+            "head": self.head,
+            "sample": self.sample,
+            "profiles": self.profiles,
+        }
         return {name: part for name, part in parts.items() if part}
 
     @property

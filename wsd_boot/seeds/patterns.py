@@ -1,16 +1,21 @@
 """Seeds and targets with their inflections spelt out, and the test of whether a seed fires."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from wsd_boot.seeds.targets import Target
-from wsd_boot.text.features import Context, Feature, Template
+from wsd_boot.text.contexts import Cells, Contexts, Ids
+from wsd_boot.text.features import Feature, Template
+from wsd_boot.text.finder import Finder, Forms
 from wsd_boot.text.inflection import UNIVERSAL, Inflector
 from wsd_boot.text.language import fold, get_language
-from wsd_boot.text.occurrences import Finder, Forms
+from wsd_boot.text.occurrences import Ints
+from wsd_boot.text.tokens import Strings
 
 
 class Pattern(NamedTuple):
@@ -22,27 +27,35 @@ class Pattern(NamedTuple):
     anchor: int | None
     """How many of the tokens come before the target, in a phrase that contains it."""
 
-    def distance(self, left: list[str], right: list[str]) -> int:
-        """How many tokens from the target it fires, at the nearest; 0 if it does not."""
-        size = len(self.tokens)
+    def distances(self, left: Ids, right: Ids, ids: Strings) -> Ints:
+        """For each context, how many tokens from the target it fires at the nearest; 0 if it does not.
+
+        Both sides' tokens are given nearest first.
+        """
+        wanted = [[ids[form] for form in forms if form in ids] for forms in self.tokens]
+        if not all(wanted):
+            return np.zeros(len(left), np.intp)
         if self.anchor is not None:
-            run = left[max(len(left) - self.anchor, 0) :] + right[: size - self.anchor]
-            return int(self._matches(run))
-        gaps = [
-            at + 1 if side is right else len(left) - size - at + 1
-            for side in (left, right)
-            for at, token in enumerate(side)
-            if token in self.tokens[0] and self._matches(side[at : at + size])
-        ]
-        return min(gaps, default=0)
+            before, after = wanted[: self.anchor][::-1], wanted[self.anchor :]
+            return (_runs(left, before)[:, 0] & _runs(right, after)[:, 0]).astype(np.intp)
+        starts = _runs(left, wanted[::-1]) | _runs(right, wanted)
+        return np.where(starts.any(axis=1), starts.argmax(axis=1) + 1, 0)
 
     def feature(self, distance: int) -> Feature:
         if self.anchor is not None and distance == 1:
             return Feature(Template.SEED_PHRASE, self.text)
         return Feature(Template.SEED_NEXT if distance == 1 else Template.SEED, self.text)
 
-    def _matches(self, run: list[str]) -> bool:
-        return len(run) == len(self.tokens) and all(map(tuple.__contains__, self.tokens, run))
+
+def _runs(side: Ids, wanted: list[list[int]]) -> NDArray[np.bool_]:
+    """Marks where a run of tokens starts whose each is among the wanted ones."""
+    starts = np.ones(side.shape, bool)
+    for step, forms in enumerate(wanted):
+        matches = np.zeros(side.shape, bool)
+        for form in forms:
+            matches[:, : max(side.shape[1] - step, 0)] |= side[:, step:] == form
+        starts &= matches
+    return starts
 
 
 @dataclass(frozen=True)
@@ -53,30 +66,24 @@ class Compiled:
     forms: Forms
     patterns: tuple[Pattern, ...]
 
+    def fired(self, read: Contexts, rows: slice, window: int) -> Ints:
+        """Rows by seeds: how many tokens from the target each fires, or 0 if not within the window."""
+        left, right = read.left[rows, :window], read.right[rows, :window]
+        distances = [pattern.distances(left, right, read.ids) for pattern in self.patterns]
+        return np.array(distances, np.intp).reshape(-1, len(left)).T
+
     @cached_property
-    def _by_token(self) -> dict[str, list[int]]:
-        index = defaultdict(list)
-        for number, pattern in enumerate(self.patterns):
-            for form in pattern.tokens[0]:
-                index[form].append(number)
-        return dict(index)
+    def _features(self) -> list[Feature]:
+        return [pattern.feature(distance) for pattern in self.patterns for distance in (1, 2)]
 
-    def fired(self, context: Context, window: int) -> list[tuple[Pattern, int]]:
-        """The seeds that fire within `window` tokens, each with its distance."""
-        left, right = context.left[-window:], context.right[:window]
-        if not (present := self._by_token.keys() & (left + right)):
-            return []
-        numbers = sorted({number for token in present for number in self._by_token[token]})
-        found = [(self.patterns[n], self.patterns[n].distance(left, right)) for n in numbers]
-        return [hit for hit in found if hit[1]]
+    def cells(self, read: Contexts, rows: slice, fired: Ints) -> Cells:
+        """The features of the seeds that `fired`."""
+        row, seed = np.nonzero(fired)
+        return read.cells_of(rows.start + row, self._features, 2 * seed + (fired[row, seed] > 1))
 
-    def features(self, context: Context, fired: list[tuple[Pattern, int]]) -> list[Feature]:
-        seeds = [pattern.feature(distance) for pattern, distance in fired]
-        return context.features(self.target.word) + seeds
-
-    def accepts(self, context: Context) -> bool:
-        """False when a pipeline says that this is another part of speech than the user asked for."""
-        tag = {"PROPN": "NOUN", "AUX": "VERB"}.get(context.pos, context.pos)
+    def accepts(self, tag: str) -> bool:
+        """False when a pipeline's tag is another part of speech than the user asked for."""
+        tag = {"PROPN": "NOUN", "AUX": "VERB"}.get(tag, tag)
         return not (tag and self.target.pos) or tag == UNIVERSAL[self.target.pos or ""]
 
 

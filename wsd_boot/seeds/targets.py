@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -15,7 +15,9 @@ POS_NAMES = {
     **dict.fromkeys(["adjective", "adj", "a"], "adjective"),
     **dict.fromkeys(["adverb", "adv", "r"], "adverb"),
 }
-TARGET_KEYS = ("senses", "forms", "pos", "case_sensitive")
+TARGET_KEYS = ("senses", "forms", "pos", "case_sensitive", "closed")
+OTHER = "other"
+"""The answer when none of the listed senses fits."""
 SENSE_KEYS = ("seeds", "definition", "examples")
 LONGEST = 200
 """Characters in a target, a form or a seed."""
@@ -38,6 +40,25 @@ class Target:
     """Empty for every inflection."""
     pos: str | None = None
     case_sensitive: bool = False
+    closed: bool = False
+    """Whether every use is one of the listed senses."""
+
+    @property
+    def other(self) -> int | None:
+        """The place of `other` among the senses. In a closed target that name means nothing special."""
+        return (
+            None if self.closed or OTHER not in self.sense_names else self.sense_names.index(OTHER)
+        )
+
+    def listed(self) -> "Target":
+        """Without an `other` of which the user said nothing."""
+        return replace(self, senses=tuple(sense for sense in self.senses if sense != Sense(OTHER)))
+
+    def opened(self) -> "Target":
+        """With `other` among its senses, however the user wrote it and even if they did not."""
+        senses = [replace(s, name=OTHER) if fold(s.name) == OTHER else s for s in self.senses]
+        unlisted = [Sense(OTHER)] * all(sense.name != OTHER for sense in senses)
+        return replace(self, senses=(*senses, *unlisted))
 
     @property
     def sense_names(self) -> list[str]:
@@ -105,6 +126,7 @@ def _is_long_form(entry: Mapping[Any, Any]) -> bool:
     """Tell `{"senses": {...}}`, misspelt or not, from the short form's `{sense: seeds}`."""
     return any(
         str(key).lower() == "case_sensitive"
+        or (str(key).lower() == "closed" and isinstance(value, bool))
         or (
             isinstance(value, Mapping)
             and bool(get_close_matches(str(key).lower(), ["senses"], cutoff=0.75))
@@ -138,9 +160,11 @@ def _target(word: Any, entry: Any) -> Target:
     senses = (
         tuple(_sense(*item) for item in declared.items()) if isinstance(declared, Mapping) else ()
     )
-    if len({sense.name for sense in senses}) < max(len(senses), 2):
-        names = ", ".join(repr(sense.name) for sense in senses) or "none"
-        raise SeedError(f"it needs at least two different senses, and has {names}. Add another.")
+    names = [OTHER if fold(sense.name) == OTHER else sense.name for sense in senses]
+    if len(set(names)) < len(names):
+        raise SeedError("two of its senses have the same name. Join them.")
+    if not set(names) - {OTHER}:
+        raise SeedError(f'it lists no sense. Write [{name}.senses], then lines like a = ["seed"].')
     owners: dict[str, str] = {}
     for sense in senses:
         for seed in (*sense.seeds, *sense.examples):
@@ -148,10 +172,13 @@ def _target(word: Any, entry: Any) -> Target:
                 raise SeedError(
                     f"{seed!r} is given for both {owner!r} and {sense.name!r}. Keep it for one."
                 )
-    pos, cased = keys.get("pos"), keys.get("case_sensitive", False)
+    pos, flags = (
+        keys.get("pos"),
+        {key: keys.get(key, False) for key in ("case_sensitive", "closed")},
+    )
     if pos is not None and str(pos).lower() not in POS_NAMES:
         raise SeedError(f"unknown pos {pos!r}. Write noun, verb, adjective or adverb.")
-    if not isinstance(cased, bool):
-        raise SeedError("case_sensitive must be true or false, without quotes.")
+    for key in (key for key, value in flags.items() if not isinstance(value, bool)):
+        raise SeedError(f"{key} must be true or false, without quotes.")
     forms = _strings(keys.get("forms", []), "the forms")
-    return Target(name, senses, forms, POS_NAMES.get(str(pos).lower()), cased)
+    return Target(name, senses, forms, POS_NAMES.get(str(pos).lower()), *map(bool, flags.values()))

@@ -10,7 +10,7 @@ from wsd_boot.errors import SeedError
 from wsd_boot.files.atomic import write_text
 from wsd_boot.files.terminal import inert
 from wsd_boot.seeds.files import is_spreadsheet, seed_text
-from wsd_boot.seeds.targets import Target, parse_seeds, tidy
+from wsd_boot.seeds.targets import OTHER, Target, parse_seeds, tidy
 
 
 def target_toml(target: Target, notes: Sequence[Sequence[str]]) -> str:
@@ -20,6 +20,7 @@ def target_toml(target: Target, notes: Sequence[Sequence[str]]) -> str:
         "forms": list(target.forms),
         "pos": target.pos,
         "case_sensitive": target.case_sensitive,
+        "closed": target.closed,
     }
     chosen = tomlkit.dumps({name: value for name, value in options.items() if value})
     lines = [f"[{key}]\n{chosen}"] * bool(chosen) + [f"[{key}.senses]"]
@@ -56,7 +57,9 @@ def add_example(path: Path, word: str, sense: str, example: str) -> None:
         document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
         target: Any = document[_entry(document, word)]
         senses = target.get(_entry(target, "senses", str.lower) or "", target)
-        key = _entry(senses, sense)
+        key = _entry(senses, sense) or _entry(senses, sense, lambda name: tidy(name).lower())
+        if key is None and sense == OTHER:
+            senses[key := OTHER] = tomlkit.inline_table()
         if not isinstance(senses[key], dict):
             long_form = tomlkit.inline_table()
             # The list moves with the comments inside it; the one after it stays on the line.
@@ -68,7 +71,7 @@ def add_example(path: Path, word: str, sense: str, example: str) -> None:
         senses[key][name].append(example)
         edited = document.as_string()
         saved = parse_seeds(tomlkit.parse(edited).unwrap()).targets[word]
-        if tidy(example) not in next(s for s in saved.senses if s.name == sense).examples:
+        if tidy(example) not in next(s for s in saved.senses if s.name == tidy(key)).examples:
             raise KeyError(example)
     except (
         ValueError,

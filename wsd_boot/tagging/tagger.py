@@ -10,9 +10,9 @@ from wsd_boot.corpus.documents import Document, batches, split
 from wsd_boot.encoding import vectors
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.model.model import ModelSource, TrainedModel
-from wsd_boot.records import Record, record
+from wsd_boot.records import Record
 from wsd_boot.settings import Engine, Tagging
-from wsd_boot.text.occurrences import Finder
+from wsd_boot.text.finder import Finder
 
 if TYPE_CHECKING:
     from wsd_boot.wordnet.tagger import WordNetTagger
@@ -28,6 +28,7 @@ class Tagger:
         model: A `Model` or its folder. With None, every content word gets a WordNet sense.
         engine: "cascade" (the rules, and the encoder where they are unsure), "rules" or "encoder".
         min_confidence: An answer below this keeps its record, with None for its sense.
+        closed: Give a listed sense, and never `other`.
         words: Tag only these words.
         wordnet: Give WordNet's senses to the words that the model lacks.
         alternatives: How many of WordNet's runners-up to give.
@@ -42,11 +43,11 @@ class Tagger:
     def __init__(
         self, model: ModelSource = None, *,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-        wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None,
+        wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     ) -> None:  # fmt: skip
         self.options = Tagging.given(
             engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
-            alternatives=alternatives, pipeline=pipeline,
+            alternatives=alternatives, pipeline=pipeline, closed=closed,
         )  # fmt: skip
         self.model = TrainedModel.open(model)
         self.uses_wordnet = wordnet or not self.model
@@ -105,17 +106,23 @@ class Tagger:
         """Each document with its records in order. `parsed` has spaCy Docs by document id."""
         records: list[list[Record]] = [[] for _ in documents]
         if self.model:
-            found = [
-                (n, occurrence)
-                for n, doc in enumerate(documents)
-                for occurrence in self._finder.find_in(doc)
-            ]
-            answers = self.model.decide(
-                [occurrence for _, occurrence in found], self.options.engine
-            )
-            for (number, occurrence), answer in zip(found, answers, strict=True):
+            spans, options = self._finder.spans(documents), self.options
+            # A Doc's tokens serve if it is in the model's language, and was not cut into pieces.
+            docs = [parsed[int(document.id)] for document in documents] if parsed else []
+            whole = all(d.margins == (0, 0) for d in documents)
+            if not (whole and docs and docs[0].lang_ == self.model.settings.language):
+                docs = []
+            answers = self.model.decide(spans, options.engine, options.closed, docs=docs)
+            for (number, start, end, word), answer in zip(spans.places(), answers, strict=True):
                 if answer:
-                    records[number].append(record(occurrence, answer))
+                    name, _, offset, *_ = documents[number]
+                    records[number].append(
+                        Record(
+                            doc=name, start=offset + start, end=offset + end,
+                            text=spans.texts[number][start:end], word=word, sense=answer.sense,
+                            confidence=answer.confidence, evidence=answer.evidence, engine=answer.engine,
+                        )
+                    )  # fmt: skip
         if self.uses_wordnet:
             taken = [[(r["start"], r["end"]) for r in some] for some in records]
             for some, more in zip(

@@ -1,78 +1,218 @@
-"""The tokens round an occurrence, from spaCy's bare tokenizer or from a trained pipeline."""
+"""The one feature extractor: the contexts of some occurrences, and their features, as arrays."""
 
-import threading
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Any
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wsd_boot.settings import Settings
-from wsd_boot.text.features import Context, Feature, Template
-from wsd_boot.text.language import Language, fold, get_language, get_pipeline, plain
-from wsd_boot.text.occurrences import Occurrence
+from wsd_boot.text.features import (
+    NUMBER,
+    TEMPLATES,
+    Feature,
+    Template,
+    combined_keys,
+    hashes,
+)
+from wsd_boot.text.language import fold, get_language, plain
+from wsd_boot.text.occurrences import Ints, Spans
+from wsd_boot.text.syntax import parsed, syntax
+from wsd_boot.text.tokens import Stretches, Strings, from_docs, from_text
 
-_PIPELINES = threading.Lock()
+AT_ONCE = 32_768
+PARSED_AT_ONCE = 1024
+CASE_CHARACTERS = 80
+"""How far from a target to look for signs that its text tells upper case from lower."""
+COLLOCATIONS = Template.LEFT, Template.RIGHT, Template.LEFT_PAIR, Template.BOTH, Template.RIGHT_PAIR
+_QUOTES_TARGET = np.isin(TEMPLATES, COLLOCATIONS)
+Ids = NDArray[np.int32]
 
 
-def contexts(occurrences: Sequence[Occurrence], settings: Settings) -> Iterator[Context]:
-    """Up to `settings.reach` tokens on each side of each occurrence."""
-    language, reach = get_language(settings.language), settings.reach
-    if settings.pipeline:
-        yield from _parsed(occurrences, language, reach, get_pipeline(settings.pipeline))
-        return
-    tokens, lemma, flat = (
-        language.tokens.__getitem__,
-        language.lemmas.__getitem__,
-        chain.from_iterable,
-    )
-    for _, _, _, _, before, text, after in occurrences:
-        # spaCy splits at "-" and "/" only between two words, and one of them is not here.
-        if before[-1:] in "-/":
-            before = f"{before[:-1]} {before[-1:]}"
-        if after[:1] in "-/":
-            after = f"{after[:1]} {after[1:]}"
-        left = list(flat(map(tokens, before.rsplit(None, reach)[-reach:])))[-reach:]
-        right = list(flat(map(tokens, after.split(None, reach)[:reach])))[:reach]
-        yield Context(left, _form(text), right, list(map(lemma, left + right)))
+class Case(IntEnum):
+    """How a target is written. It is unknown at the start of a sentence, and in text of one case."""
+
+    UNKNOWN = 0
+    LOWER = 1
+    CAPITAL = 2
+
+
+class Cells(NamedTuple):
+    """The features that some contexts have, row by row. All but `row` and `template` are string ids."""
+
+    row: Ints
+    template: Ints
+    """A place in TEMPLATES."""
+    first: Ids
+    second: Ids
+    written: Ids
+    """`first` as this context has it, if that is a lemma."""
+
+    def joined(self, more: "Cells") -> "Cells":
+        places = self.row.searchsorted(more.row, "right")
+        columns: Any = zip(self, more, strict=True)
+        return Cells(*(np.insert(old, places, new) for old, new in columns))
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """Strings are in lower case, and are given as their ids in `ids`."""
+
+    spans: Spans
+    near: Stretches
+    ids: Strings
+    left: Ids
+    right: Ids
+    """Occurrences by tokens, nearest first, and 0 past the edge of the context."""
+    lemmas: Ids
+    """Of the tokens of both sides, in the text's order. Punctuation and stop words have 0."""
+    forms: list[str]
+    pos: list[str]
+    """Each target's universal tag, or "" with no pipeline."""
+    syntax: list[list[Feature]]
+
+    def take(self, rows: Ints) -> "Contexts":
+        lists = (
+            [some[n] for n in rows.tolist()] if some else []
+            for some in (self.forms, self.pos, self.syntax)
+        )
+        near = Stretches(self.near.text, *(edges[rows] for edges in self.near[1:]))
+        arrays = self.left[rows], self.right[rows], self.lemmas[rows]
+        return Contexts(self.spans.take(rows), near, self.ids, *arrays, *lists)  # type: ignore[arg-type]
+
+    @cached_property
+    def cases(self) -> Ints:
+        text, start, end, low, high = self.near
+        low, high = (
+            np.maximum(low + 1, start - CASE_CHARACTERS),
+            np.minimum(high - 1, end + CASE_CHARACTERS),
+        )
+        cases = []
+        for a, b, c, d in zip(*(edge.tolist() for edge in (low, start, end, high)), strict=True):
+            line = text[a:d]
+            if text[b:c].islower():
+                cases.append(Case.UNKNOWN if line.islower() else Case.LOWER)
+            else:
+                starts_sentence = text[a:b].rstrip(" \t\r\n\"'“‘«¿¡([*-")[-1:] in ".!?:"
+                capital = text[b].isupper() and not (starts_sentence or line.isupper())
+                cases.append(Case.CAPITAL if capital else Case.UNKNOWN)
+        return np.array(cases, np.intp)
+
+    def cells(self, added: Sequence[Cells]) -> Cells:
+        """The lemmas, the neighbours and their pairs, the form, and the cells that seeds have `added`.
+
+        No feature comes twice in a row. The word's plain form is no feature: nearly every
+        occurrence has it, so as a rule it would hand them all to one sense.
+        """
+        (b, a), (c, d) = self.left[:, :2].T, self.right[:, :2].T
+        form, width = self.ids.ids(self.forms), self.lemmas.shape[1]
+        inflected = form != self.ids.ids(map(str.lower, self.spans.words))
+        first = np.column_stack([self.lemmas, b, c, a, b, c, form])
+        second = np.zeros_like(first)
+        second[:, width + 2 : width + 5] = np.column_stack([b, c, d])
+        written = np.column_stack([self.left[:, ::-1], self.right, first[:, width:]])
+        present = np.column_stack(
+            [_first_of_each(self.lemmas), np.ones((len(b), 5), bool), inflected]
+        )
+        templates = [Template.NEARBY] * width + [*COLLOCATIONS, Template.FORM]
+        row, column = np.nonzero(present)
+        template = np.array(list(map(TEMPLATES.index, templates)))[column]
+        cells = Cells(row, template, first[present], second[present], written[present])
+        if self.syntax:
+            rows, features = zip(
+                *((n, f) for n, some in enumerate(self.syntax) for f in some), strict=True
+            )
+            cells = cells.joined(self.cells_of(np.array(rows), features, np.arange(len(rows))))
+        for_seeds = Cells(*map(np.concatenate, zip(*added, strict=True)))
+        return cells.joined(for_seeds)
+
+    def cells_of(self, rows: Ints, features: Sequence[Feature], chosen: Ints) -> Cells:
+        """Cells for these rows, each with the feature that is `chosen` for it."""
+        template = np.array([TEMPLATES.index(feature.template) for feature in features], np.intp)
+        first, second = (self.ids.ids(f[place] for f in features)[chosen] for place in (1, 2))
+        return Cells(rows, template[chosen], first, second, first)
+
+    def keys(self, cells: Cells) -> NDArray[np.int64]:
+        """What `feature_keys` would give for the cells' features."""
+        table = hashes(self.ids)
+        return combined_keys(cells.template, table[cells.first], table[cells.second])
+
+    def features(self, cells: Cells, chosen: Ints) -> list[Feature]:
+        string = list(self.ids).__getitem__
+        values = (map(string, ids[chosen].tolist()) for ids in (cells.first, cells.second))
+        return list(
+            map(Feature, map(TEMPLATES.__getitem__, cells.template[chosen].tolist()), *values)
+        )
+
+    def describe(self, cells: Cells, chosen: Ints) -> list[str]:
+        """The chosen cells in words, as their contexts have them. Equal ones are worded once."""
+        number, strings = self.ids[NUMBER], list(self.ids)
+        first = np.where(cells.first[chosen] == number, number, cells.written[chosen])
+        template, second = cells.template[chosen], cells.second[chosen]
+        form = self.ids.ids(self.forms)[cells.row[chosen]] * _QUOTES_TARGET[template]
+        keys = combined_keys(
+            template * len(strings) + form, first.astype(np.int64), second.astype(np.int64)
+        )
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        distinct = zip(
+            *(column[firsts].tolist() for column in (template, first, second, form)), strict=True
+        )
+        said = [
+            Feature(TEMPLATES[t], strings[a], strings[b]).describe(strings[f])
+            for t, a, b, f in distinct
+        ]
+        return list(map(said.__getitem__, places.tolist()))
+
+
+def _first_of_each(lemmas: Ids) -> NDArray[np.bool_]:
+    """Marks the first place in each row of each lemma but 0."""
+    width = lemmas.shape[1]
+    ordered, places = np.divmod(np.sort(lemmas * width + np.arange(width, dtype=np.int32)), width)
+    marks = np.empty(lemmas.shape, bool)
+    np.put_along_axis(marks, places, np.diff(ordered, prepend=0) != 0, axis=1)
+    return marks
 
 
 def _form(text: str) -> str:
-    return (
-        text.lower() if text.isascii() and text.isalpha() else " ".join(fold(plain(text)).split())
-    )
+    return " ".join(fold(plain(text)).split())
 
 
-def _parsed(
-    occurrences: Sequence[Occurrence], language: Language, reach: int, nlp: Any
-) -> Iterator[Context]:
-    for first in range(0, len(occurrences), 256):
-        lines = [occurrence.line(200) for occurrence in occurrences[first : first + 256]]
-        with _PIPELINES, nlp.memory_zone():
-            docs = nlp.pipe(map("".join, lines))
-            done = [
-                _read(doc, line, language, reach) for doc, line in zip(docs, lines, strict=True)
-            ]
-        yield from done
+def _read(spans: Spans, settings: Settings, docs: Sequence[Any]) -> Contexts:
+    language, ids, near = get_language(settings.language), Strings(), Stretches.round(spans)
+    # The collocations take two tokens from each side.
+    reach, tags, features = max(settings.reach, 2), [""] * len(spans.words), []
+    if not docs:
+        tokens, lemmas, left, right = from_text(near, reach, language, ids)
+    else:
+        tokens, lemmas, left, right = from_docs(
+            docs, spans, near, reach, language, ids, bool(settings.pipeline)
+        )
+    if settings.pipeline:
+        places = zip(spans.text.tolist(), spans.start.tolist(), spans.end.tolist(), strict=True)
+        tags, features = map(
+            list, zip(*(syntax(docs[n], a, b, language) for n, a, b in places), strict=True)
+        )
+    written = spans.written()
+    forms = list(map({text: _form(text) for text in set(written)}.__getitem__, written))
+    both = lemmas[np.hstack([left[:, ::-1], right])]
+    return Contexts(spans, near, ids, tokens[left], tokens[right], both, forms, tags, features)
 
 
-def _read(doc: Any, line: tuple[str, str, str], language: Language, reach: int) -> Context:
-    def lemma(token: Any) -> str:
-        looked_up = language.lemmas[fold(token.text)]
-        return fold(token.lemma_) if looked_up and token.lemma_ and token.is_alpha else looked_up
+def contexts(spans: Spans, settings: Settings, docs: Sequence[Any] = ()) -> Iterator[Contexts]:
+    """The contexts of successive slices of the spans.
 
-    span = doc.char_span(len(line[0]), len(line[0] + line[1]), alignment_mode="expand")
-    left, right = doc[max(span.start - reach, 0) : span.start], doc[span.end : span.end + reach]
-    root = span.root
-    tagged = (Template.POS, [root]), (Template.POS_LEFT, left[-1:]), (Template.POS_RIGHT, right[:1])
-    syntax = [Feature(kind, token.pos_) for kind, near in tagged for token in near if token.pos_]
-    if root.dep_ and root.head.i != root.i:
-        syntax.append(Feature(Template.HEAD, root.dep_, fold(root.head.lemma_ or root.head.text)))
-    children = (child for child in root.children if lemma(child) and child not in span)
-    syntax += [Feature(Template.CHILD, child.dep_, lemma(child)) for child in children]
-    return Context(
-        [fold(token.text) for token in left],
-        _form(line[1]),
-        [fold(token.text) for token in right],
-        [lemma(token) for token in (*left, *right)],
-        root.pos_,
-        tuple(syntax),
-    )
+    `docs` has a spaCy Doc for each of their texts, if the caller has those already.
+    """
+    must_parse = settings.pipeline and not (docs and docs[0].has_annotation("POS"))
+    size = PARSED_AT_ONCE if must_parse else AT_ONCE
+    for first in range(0, len(spans.words), size):
+        some = spans.take(np.arange(first, min(first + size, len(spans.words))))
+        if settings.pipeline and must_parse:
+            with parsed(some, settings.pipeline) as (lines, own_docs):
+                read = _read(lines, settings, own_docs)
+            yield replace(read, spans=some)
+        else:
+            yield _read(some, settings, docs)

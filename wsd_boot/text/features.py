@@ -1,8 +1,14 @@
-"""The one feature extractor, and each feature in words that a person can read."""
+"""What a feature is, its key for array operations, and its words for a person."""
 
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+MIXER = 0x2545F4914F6CDD1D
+"""Any large odd number."""
 NUMBER = "<number>"
 """The lemma of every number."""
 
@@ -27,6 +33,7 @@ class Template(StrEnum):
     CHILD = "child"
 
 
+TEMPLATES = tuple(Template)
 WORDINGS = {
     Template.NEARBY: "'{first}' nearby",
     Template.FORM: "written '{first}'",
@@ -73,38 +80,19 @@ class Feature(NamedTuple):
         return f"'{phrase.strip()}'{edge}"
 
 
-class Context(NamedTuple):
-    """The tokens round an occurrence, in lower case. `lemmas` has one for each of `left + right`."""
+def hashes(strings: Iterable[str]) -> NDArray[np.int64]:
+    """Python's own, which hold only within one process."""
+    return np.fromiter(map(hash, strings), np.int64)
 
-    left: list[str]
-    form: str
-    right: list[str]
-    lemmas: list[str]
-    pos: str = ""
-    """The target's universal tag, if a pipeline gave one."""
-    syntax: tuple[Feature, ...] = ()
-    """Features that only a pipeline can give."""
 
-    def features(self, word: str) -> list[Feature]:
-        """The lemmas, the neighbours and their pairs, and the form. No feature comes twice.
+def combined_keys(
+    templates: NDArray[np.intp], firsts: NDArray[np.int64], seconds: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """A number for each feature. Two features have the same one with a chance of 1 in 2^64."""
+    return (templates * MIXER + firsts) * MIXER + seconds
 
-        The word's plain form is no feature: nearly every occurrence has it, so as a rule it would
-        hand them all to one sense.
-        """
-        (a, b), (c, d) = ["", "", *self.left[-2:]][-2:], [*self.right[:2], "", ""][:2]
-        return [
-            *(Feature(Template.NEARBY, lemma) for lemma in dict.fromkeys(self.lemmas) if lemma),
-            Feature(Template.LEFT, b),
-            Feature(Template.RIGHT, c),
-            Feature(Template.LEFT_PAIR, a, b),
-            Feature(Template.BOTH, b, c),
-            Feature(Template.RIGHT_PAIR, c, d),
-            *[Feature(Template.FORM, self.form)] * (self.form != word.lower()),
-            *dict.fromkeys(self.syntax),
-        ]
 
-    def as_written(self, feature: Feature) -> Feature:
-        """The feature with the word that this context has, in place of its lemma."""
-        if feature.template != Template.NEARBY or feature.first == NUMBER:
-            return feature
-        return feature._replace(first=(self.left + self.right)[self.lemmas.index(feature.first)])
+def feature_keys(features: Sequence[Feature]) -> NDArray[np.int64]:
+    templates, firsts, seconds = zip(*features, strict=True) if features else ((), (), ())
+    places = np.fromiter(map(TEMPLATES.index, templates), np.intp)
+    return combined_keys(places, hashes(firsts), hashes(seconds))

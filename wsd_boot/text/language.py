@@ -48,7 +48,7 @@ class Language:
         self.code = code
         self._lock = threading.Lock()
         self.tokens = Memo(self._tokenise, self._forget)
-        self.lemmas = Memo(self._lemmatise)
+        self.lemmas = Memo(self.lemmatise)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return get_language, (self.code,)
@@ -83,9 +83,15 @@ class Language:
 
     def _tokenise(self, chunk: str) -> tuple[str, ...]:
         with self._lock:
-            return tuple([fold(token.text) for token in self.nlp.tokenizer(plain(chunk))])
+            return tuple(
+                [
+                    fold(token.text)
+                    for token in self.nlp.tokenizer(plain(chunk))
+                    if not token.is_space
+                ]
+            )
 
-    def _lemmatise(self, token: str) -> str:
+    def lemmatise(self, token: str) -> str:
         if not any(map(str.isalpha, token)):
             return NUMBER if any(map(str.isdigit, token)) else ""
         return "" if token in self.nlp.Defaults.stop_words else self.look_up(token)

@@ -12,8 +12,9 @@ from wsd_boot.encoding.encoder import get_encoder
 from wsd_boot.encoding.passages import Passage
 from wsd_boot.errors import EncoderError
 from wsd_boot.learners.prediction import Floats, Labels, best, softmax
+from wsd_boot.model.shared import unit
 from wsd_boot.seeds.patterns import Compiled
-from wsd_boot.seeds.targets import Sense, Target
+from wsd_boot.seeds.targets import OTHER, Sense, Target
 from wsd_boot.settings import Settings
 from wsd_boot.text.features import Template
 from wsd_boot.text.language import Language, fold, get_language
@@ -29,6 +30,8 @@ COMPARED = 600
 """At most this many of a word's occurrences are compared with the descriptions."""
 FEW_HITS = 3
 SURE = 0.8
+TARGET_WEIGHT = 1.0
+RESCUED = 5
 MADE_UP_WEIGHT = 0.3
 SIMILARITY_WEIGHT, OVERLAP_WEIGHT, SEED_WEIGHT, NEIGHBOUR_WEIGHT = 20, 2.5, 6, 4
 """Log odds for a sense: from the cosine with its description, shared words, a seed, and like rows."""
@@ -39,7 +42,7 @@ UNRELATED = 0.3
 
 def description(sense: Sense) -> str:
     examples = [example.replace("*", "") for example in sense.examples[:3]]
-    name = " ".join(re.findall(r"[^\W\d_]{2,}", sense.name))
+    name = " ".join(re.findall(r"[^\W\d_]{2,}", sense.name)) * (sense.name != OTHER)
     return sense.definition or " ".join(examples) or ", ".join(filter(None, [name, *sense.seeds]))
 
 
@@ -67,14 +70,14 @@ def content_words(target: Target, language: Language) -> list[list[str]]:
     ]
 
 
-def _meanings(contexts: Sequence[Passage], language: str) -> vectors.Vectors:
+def _meanings(contexts: Sequence[Passage], language: str) -> Floats:
     encoder = get_encoder(SENTENCE_ENCODER if language == "en" else SENTENCE_ENCODER_MULTILINGUAL)
-    whole = np.hsplit(vectors.encode_passages(encoder, contexts, (-1,)), 2)[1]
-    return whole / np.maximum(np.linalg.norm(whole, axis=1, keepdims=True), 1e-9)
+    target, window = np.hsplit(vectors.encode_passages(encoder, contexts, (-1,)), 2)
+    return unit(TARGET_WEIGHT * unit(target) + unit(window))
 
 
-def resemblance(examples: Examples, rows: Labels, language: str) -> Floats:
-    """How likely each sense is for each row, going by the descriptions and by similar rows."""
+def resemblance(examples: Examples, rows: Labels, language: str) -> tuple[Floats, Floats]:
+    """How likely each sense is for each row: going by the descriptions, and by similar rows too."""
     target, count = examples.compiled.target, len(examples.senses)
     texts = [
         prefix + description(sense)
@@ -94,6 +97,7 @@ def resemblance(examples: Examples, rows: Labels, language: str) -> Floats:
         )
     scores = SIMILARITY_WEIGHT * uses @ senses.T + OVERLAP_WEIGHT * (examples.X[rows] @ overlap)
     labels = examples.labels[rows]
+    scores[:, [not description(sense) for sense in target.senses]] = -np.inf
     scores[labels >= 0, labels[labels >= 0]] += SEED_WEIGHT
     # A word is used in a few ways, so each row is drawn towards the rows that are like it.
     near = np.exp(NEIGHBOUR_SHARPNESS * uses @ uses.T) * (1 - np.eye(len(uses)))
@@ -101,7 +105,7 @@ def resemblance(examples: Examples, rows: Labels, language: str) -> Floats:
     pi = softmax(scores)
     for _ in range(10):
         pi = (pi + softmax(scores + NEIGHBOUR_WEIGHT * near @ pi)) / 2
-    return pi
+    return softmax(scores), pi
 
 
 def hints(examples: Examples, sample: Labels, settings: Settings) -> tuple[Labels, Floats]:
@@ -115,13 +119,17 @@ def hints(examples: Examples, sample: Labels, settings: Settings) -> tuple[Label
         number
         for number, sense in enumerate(examples.compiled.target.senses)
         if (sense.definition and hits[number] < FEW_HITS)
-        or (not hits[number] and (sense.seeds or sense.examples))
+        or (
+            not hits[number]
+            and number != examples.compiled.target.other
+            and (sense.seeds or sense.examples)
+        )
     ]
     places = np.flatnonzero(sample < examples.from_corpus)[:COMPARED]
     if not (wanting and len(places)):
         return labels, weights
     try:
-        pi = resemblance(examples, sample[places], settings.language)
+        alone, pi = resemblance(examples, sample[places], settings.language)
     except EncoderError as error:
         log.warning(
             "%r has only its descriptions' own words to go by. %s",
@@ -134,4 +142,10 @@ def hints(examples: Examples, sample: Labels, settings: Settings) -> tuple[Label
         np.isin(senses, wanting) & (labels[places] < 0) & (top > min(SURE, np.quantile(top, 0.3)))
     )
     labels[places[chosen]], weights[places[chosen]] = senses[chosen], top[chosen]
+    # Similar rows outvote a rare sense. So one that got too few takes those that suit it best.
+    for sense in set(wanting) - {examples.compiled.target.other}:
+        if (labels[places] == sense).sum() < FEW_HITS:
+            rows = np.flatnonzero((best(alone)[0] == sense) & (labels[places] < 0))
+            rows = rows[np.argsort(-alone[rows, sense], kind="stable")[:RESCUED]]
+            labels[places[rows]], weights[places[rows]] = sense, alone[rows, sense]
     return labels, weights

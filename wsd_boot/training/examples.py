@@ -1,9 +1,9 @@
 """A word's occurrences as a matrix, with the labels that the seeds give."""
 
-import difflib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +11,17 @@ from scipy import sparse
 
 from wsd_boot import progress
 from wsd_boot.corpus.documents import Document
+from wsd_boot.encoding.vectors import passage
 from wsd_boot.errors import SeedError
 from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Floats, Labels, Matrix
+from wsd_boot.model.profiles import Shapes, shapes_of
 from wsd_boot.seeds.patterns import Compiled, finder_for
 from wsd_boot.seeds.targets import unstar
 from wsd_boot.settings import Settings
 from wsd_boot.text.contexts import contexts
 from wsd_boot.text.features import Feature
-from wsd_boot.text.language import get_language
-from wsd_boot.text.occurrences import Occurrence
+from wsd_boot.text.occurrences import Occurrence, Spans
 
 Labelled = tuple[Occurrence, int]
 
@@ -32,8 +33,11 @@ class Examples:
     compiled: Compiled
     occurrences: list[Occurrence]
     from_corpus: int
+    copies: Labels
+    """How many times the corpus has each row's line. It is 0 for a labelled example."""
     X: Matrix
     features: list[Feature]
+    shapes: Shapes
     hits: Matrix
     """Rows by seeds: how many tokens from the target each seed fires."""
     labels: Labels
@@ -53,13 +57,10 @@ class Examples:
         return self.compiled.target.word
 
     def seeded(self) -> Labels:
-        counts = np.bincount(self.labels[self.labels >= 0], minlength=len(self.senses))
+        known, copies = self.labels >= 0, np.maximum(self.copies, 1)
+        counts = np.bincount(self.labels[known], copies[known], len(self.senses)).astype(int)
         counts[list(self.made_up)] = 0
         return counts
-
-    def silent_seeds(self) -> list[str]:
-        fired = (self.hits > 0).sum(axis=0)
-        return [p.text for p, n in zip(self.compiled.patterns, fired, strict=True) if not n]
 
 
 def written_examples(compiled: Compiled, settings: Settings) -> Iterator[Labelled]:
@@ -80,38 +81,55 @@ def written_examples(compiled: Compiled, settings: Settings) -> Iterator[Labelle
             yield found[0], number
 
 
+def without_repeats(occurrences: Sequence[Occurrence]) -> dict[Occurrence, int]:
+    """The first occurrence of each line, and how many there are. Copies are no more evidence."""
+    firsts: dict[object, Occurrence] = {}
+    return Counter(firsts.setdefault(passage(o), o) for o in occurrences)
+
+
 def prepare(
     compiled: Compiled,
     found: Sequence[Occurrence],
     labelled: Sequence[Labelled],
     settings: Settings,
+    copies: Sequence[int] | None = None,
 ) -> Examples:
-    seed_column = {pattern: number for number, pattern in enumerate(compiled.patterns)}
-    columns: dict[Feature, int] = {}
-    kept: list[Occurrence] = []
-    hits: list[tuple[int, int, int]] = []
     everything = [*found, *(occurrence for occurrence, _ in labelled)]
-
-    def rows() -> Iterator[list[Feature]]:
-        for number, context in enumerate(contexts(everything, settings)):
-            if number >= len(found) or compiled.accepts(context):
-                fired = compiled.fired(context, settings.window)
-                hits.extend((gap, len(kept), seed_column[pattern]) for pattern, gap in fired)
-                kept.append(everything[number])
-                yield compiled.features(context, fired)
-
-    with progress.task(f"Reading round {compiled.target.word!r}"):
-        X = binary_matrix(rows(), columns, grow=True)
-    gaps, hit_rows, seeds = np.array(hits, int).reshape(-1, 3).T
-    hit_matrix = sparse.csr_array((gaps, (hit_rows, seeds)), (len(kept), len(seed_column)))
-    labels, weights = _seed_labels(compiled, hit_matrix)
-    first = len(kept) - len(labelled)
-    labels[first:], trusted = [sense for _, sense in labelled], np.arange(len(kept)) >= first
-    return Examples(compiled, kept, first, X, list(columns), hit_matrix, labels, weights, trusted)
+    columns: dict[Feature, int] = {}
+    blocks, hits = [], [sparse.csr_array((0, len(compiled.patterns)), dtype=np.intp)]
+    shapes = [np.zeros((3, 0), np.intp)]
+    wanted: list[bool] = []
+    with progress.task(f"Reading round {compiled.target.word!r}", len(everything)) as advance:
+        for read in contexts(Spans.of(everything), settings):
+            rows = slice(0, len(read.forms))
+            fired = compiled.fired(read, rows, settings.window)
+            cells = read.cells([compiled.cells(read, rows, fired)])
+            _, firsts, places = np.unique(read.keys(cells), return_index=True, return_inverse=True)
+            # Columns are in the order that their features are met, which no hash affects.
+            met = read.features(cells, np.sort(firsts))
+            numbers = np.array([columns.setdefault(feature, len(columns)) for feature in met])
+            blocks.append((len(wanted) + cells.row, numbers[firsts.argsort().argsort()][places]))
+            hits.append(sparse.csr_array(fired))
+            shapes.append(np.array(shapes_of(read, rows, compiled)))
+            wanted += map(compiled.accepts, read.pos)
+            advance(len(read.forms))
+    kept = np.r_[wanted[: len(found)], [True] * len(labelled)].astype(bool)
+    cell_rows, cell_columns = np.hstack([np.zeros((2, 0), np.intp), *blocks])
+    X = binary_matrix(cell_rows, cell_columns, (len(kept), len(columns)))[kept]
+    X.sort_indices()
+    seeds = sparse.vstack(hits, format="csr")[kept]
+    labels, weights = _seed_labels(compiled, seeds)
+    first = len(labels) - len(labelled)
+    labels[first:] = [sense for _, sense in labelled]
+    counts = np.r_[copies or [1] * len(found), [0] * len(labelled)].astype(np.intp)
+    return Examples(
+        compiled, list(compress(everything, kept)), first, counts[kept], X, list(columns),
+        Shapes(*np.hstack(shapes)[:, kept]), seeds, labels, weights, np.arange(len(labels)) >= first,
+    )  # fmt: skip
 
 
 def _seed_labels(compiled: Compiled, hits: Matrix) -> tuple[Labels, Floats]:
-    """A near seed weighs more than a far one, and a sense's seeds have equal weight."""
+    """A near seed weighs more than a far one, and each of a sense's seeds has the same total weight."""
     owner = np.eye(max(len(compiled.target.senses), 1))[[p.sense for p in compiled.patterns]]
     near = hits.astype(float)
     near.data **= -0.5
@@ -119,21 +137,3 @@ def _seed_labels(compiled: Compiled, hits: Matrix) -> tuple[Labels, Floats]:
     votes *= (near @ owner).sum(axis=0) / np.maximum(votes.sum(axis=0), 1e-9)
     alone = (votes > 0).sum(axis=1) == 1
     return np.where(alone, votes.argmax(axis=1), -1), np.where(alone, votes.max(axis=1), 1)
-
-
-def near_misses(examples: Examples, settings: Settings) -> dict[str, list[str]]:
-    """For each seed that never fires, what the corpus has instead, in words."""
-    if not (silent := examples.silent_seeds()):
-        return {}
-    split, seen = get_language(settings.language).split, Counter[str]()
-    for occurrence in examples.occurrences[:: len(examples.occurrences) // 5000 + 1]:
-        seen.update(set(split(f"{occurrence.left} {occurrence.right}")))
-    misses: dict[str, list[str]] = {}
-    for seed in silent:
-        words = [word for word in split(seed) if word not in examples.compiled.forms.forms]
-        why = "but further away" if len(split(seed)) == 1 else "but not in that phrase"
-        misses[seed] = [f"{word!r} ({seen[word]}, {why})" for word in words if word in seen]
-        for word in (word for word in words if word not in seen):
-            close = difflib.get_close_matches(word, seen, cutoff=0.75)
-            misses[seed] += [f"{other!r} ({seen[other]})" for other in close]
-    return misses

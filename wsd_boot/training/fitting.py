@@ -8,12 +8,16 @@ import numpy as np
 
 from wsd_boot.errors import InputError
 from wsd_boot.learners.base import Learner
+from wsd_boot.learners.guided import Guided
 from wsd_boot.learners.guided.geometry import principal_space, sparse_vectors
-from wsd_boot.learners.prediction import Floats, Labels, Prediction, best, normalised
+from wsd_boot.learners.guided.linear import ABSENT
+from wsd_boot.learners.prediction import Floats, Labels, Prediction, best
 from wsd_boot.model.rules import Rules
 from wsd_boot.model.words import Head, Sample, TrainingLog, WordModel
 from wsd_boot.settings import Settings
+from wsd_boot.text.features import Template
 from wsd_boot.training.examples import Examples
+from wsd_boot.training.profiling import profile
 from wsd_boot.training.tasks import Task
 
 SAMPLE_DIMENSIONS = 32
@@ -21,33 +25,77 @@ ROUNDS_KEPT = 200
 CHECKED_ROWS = 2000
 LEAST_EFFECT = 1e-3
 """A rule whose θ differs less than this between the senses is not kept."""
-UNDISPUTED = 0.9
-FIRM_ODDS = 200
+UNDISPUTED = 0.75
+SEED_ODDS = np.log([200, 20])
+"""What a seed adds to its sense if training never saw it fire: next to the target, and further off."""
+SEED_HITS = 5
+"""With this many hits, half of that is left. By then the engines have learned from them."""
+DISAGREEMENT = 0.01
+"""The share of held-out rows on which rules that are sure enough may differ from the encoder."""
+THRESHOLDS = 0.8, 0.99
+ROWS_TO_TRUST = 2000
+"""A threshold may lie 1 / this further below 1 for each held-out row."""
 
 
 def word_model(task: Task, learner: Learner, settings: Settings) -> WordModel:
     """`learner` has been fitted to the task. It has no column for a sense that had no label."""
-    examples = task.examples
-    real = task.rows < examples.from_corpus
-    labels = learner.transduction_
-    labelled = np.bincount(labels[(labels >= 0) & real], minlength=len(examples.senses))
-    history = learner.history_
-    kept = np.unique(np.linspace(0, len(history) - 1, min(len(history), ROUNDS_KEPT)).astype(int))
-    rounds = [(n, history[n]) for n in kept.tolist()]
-    rules, (head, points) = _rules(examples, learner), _head(task, learner)
-    return WordModel(
-        examples.compiled,
-        _with_firm_seeds(rules, task, labels) if head else rules,
-        head,
-        _sample(task, learner, points, settings.keep_text),
-        TrainingLog(
-            examples.from_corpus,
-            tuple(examples.seeded().tolist()),
-            tuple(labelled.tolist()),
-            tuple((n + 1, _rounded(r.H), _rounded(r.K), r.labelled, r.changed) for n, r in rounds),
-            learner.termination_condition_,
-        ),
+    examples, labels, history = task.examples, learner.transduction_, learner.history_
+    copies = examples.copies[task.rows]
+    labelled = np.bincount(labels[labels >= 0], copies[labels >= 0], len(examples.senses))
+    shown = np.unique(np.linspace(0, len(history) - 1, min(len(history), ROUNDS_KEPT)).astype(int))
+    rounds = [(n, history[n]) for n in shown.tolist()]
+    log = TrainingLog(
+        int(copies.sum()),
+        tuple(examples.seeded().tolist()),
+        tuple(labelled.astype(int).tolist()),
+        tuple((n + 1, _rounded(r.H), _rounded(r.K), r.labelled, r.changed) for n, r in rounds),
+        learner.termination_condition_,
     )
+    (rules, kept), (head, points) = _rules(task, learner), _head(task, learner)
+    word = WordModel(
+        examples.compiled, rules, head, _sample(task, learner, points, settings.keep_text), log, 1.0
+    )
+    return _guided(word, task, learner, kept) if isinstance(learner, Guided) else word
+
+
+def _guided(word: WordModel, task: Task, learner: Guided, kept: np.ndarray) -> WordModel:
+    assert task.encoded and task.shared
+    labels, senses = learner.transduction_, len(word.senses)
+    profiles = profile(task.examples, task.rows, labels, task.encoded.raw, task.shared)
+    static = _all_senses(
+        learner.static_ - learner.static_.mean(axis=1, keepdims=True), learner, senses
+    )
+    return replace(
+        word,
+        rules=replace(
+            word.rules, static=static.astype(np.float32), seed_odds=_seed_odds(task, labels)
+        ),
+        threshold=_threshold(
+            learner.held_out_, learner.classes_.searchsorted(labels[: task.sampled])
+        ),
+        profiles=replace(profiles, lemma_odds=profiles.lemma_odds[kept]),
+    )
+
+
+def _seed_odds(task: Task, labels: Labels) -> Floats:
+    """The user's word counts until the corpus has had its say. A seed that it disputed adds nothing."""
+    hits, patterns = task.examples.hits[task.rows].tocsc(), task.examples.compiled.patterns
+    odds = np.zeros((len(patterns), 2))
+    for column, pattern in enumerate(patterns):
+        own = hits[:, [column]]
+        for kind, rows in enumerate([own.indices[own.data == 1], own.indices]):
+            if (labels[rows] == pattern.sense).sum() >= UNDISPUTED * len(rows):
+                odds[column, kind] = SEED_ODDS[kind] * SEED_HITS / (SEED_HITS + len(rows))
+    return odds
+
+
+def _threshold(held_out: Floats, taught: Labels) -> float:
+    """The lowest confidence above which the rules seldom differed from the encoder."""
+    senses, confidences = best(held_out)
+    differing = np.sort(confidences[senses != taught])[::-1]
+    allowed = int(DISAGREEMENT * len(taught))
+    lowest = differing[allowed] if allowed < len(differing) else 0
+    return float(np.clip(max(lowest, 1 - len(taught) / ROWS_TO_TRUST), *THRESHOLDS))
 
 
 def _rounded(objective: float) -> float | None:
@@ -55,8 +103,8 @@ def _rounded(objective: float) -> float | None:
     return round(objective, 2) if np.isfinite(objective) else None
 
 
-def _all_senses(values: Floats, learner: Learner, senses: int) -> Floats:
-    wide = np.zeros((*values.shape[:-1], senses))
+def _all_senses(values: Floats, learner: Learner, senses: int, absent: float = 0) -> Floats:
+    wide = np.full((*values.shape[:-1], senses), absent, float)
     wide[..., learner.classes_] = values
     return wide
 
@@ -74,51 +122,30 @@ def _prediction(examples: Examples, learner: Learner) -> Prediction:
     )
 
 
-def _rules(examples: Examples, learner: Learner) -> Rules:
+def _rules(task: Task, learner: Learner) -> tuple[Rules, np.ndarray]:
+    """The rules, and a mask of the features that have one."""
+    examples = task.examples
     theta, senses, prediction = learner.theta_, len(examples.senses), _prediction(examples, learner)
     # A uniform θ_f changes no product, but still counts in a mean.
     kept = (np.ptp(theta, axis=1) > LEAST_EFFECT) | (prediction is Prediction.MIXTURE)
     if prediction is Prediction.STRONGEST and learner.rules_ is not None:
         kept = learner.rules_
+    if task.shared:  # The profiles need every lemma.
+        kept = kept | [feature.template is Template.NEARBY for feature in examples.features]
     sizes = (learner.transduction_[:, None] == learner.classes_).sum(axis=0) + 1.0
     prior = (
         sizes ** (prediction is not Prediction.PRODUCT)
         if learner.prior_ is None
         else learner.prior_
     )
-    return Rules(
+    rules = Rules(
         tuple(compress(examples.features, kept)),
         prediction,
         _all_senses(theta[kept], learner, senses),
         np.bincount(examples.X.indices, minlength=len(theta))[kept].astype(np.int32),
         _all_senses(prior / prior.sum(), learner, senses),
     )
-
-
-def _with_firm_seeds(rules: Rules, task: Task, labels: Labels) -> Rules:
-    """One sense per collocation: a seed that touches the target outweighs the wider context.
-
-    That is what its author expects, and a small corpus has too few cases to teach it. A seed that
-    the training disputed is left as it was learned.
-    """
-    touching, senses = (task.examples.hits[task.rows] == 1).tocsc(), rules.theta.shape[1]
-    firm = {
-        pattern.feature(1): pattern.sense
-        for column, pattern in enumerate(task.examples.compiled.patterns)
-        if (found := labels[touching[:, [column]].indices]).size * UNDISPUTED
-        <= (found == pattern.sense).sum()
-    }
-    names = list(dict.fromkeys([*rules.features, *firm]))
-    added = len(names) - len(rules.features)
-    theta = np.vstack([rules.theta, np.ones((added, senses))])
-    for name, sense in firm.items():
-        theta[names.index(name), sense] *= FIRM_ODDS
-    return replace(
-        rules,
-        features=tuple(names),
-        theta=normalised(theta),
-        counts=np.pad(rules.counts, (0, added)),
-    )
+    return rules, kept
 
 
 def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
@@ -130,9 +157,10 @@ def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
         learner.space_,
         task.encoded.scale,
     )
+    senses = len(task.examples.senses)
     head = Head(
-        (weights * scale[:, None]).astype(np.float32),
-        bias.astype(np.float32),
+        _all_senses(weights * scale[:, None], learner, senses).astype(np.float32),
+        _all_senses(bias, learner, senses, ABSENT).astype(np.float32),
         (centre / scale).astype(np.float32),
         (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float32),
     )

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,15 @@ from wsd_boot.seeds.targets import Seeds, Sense, Target
 from wsd_boot.settings import Compute, Settings
 from wsd_boot.text.language import fold
 from wsd_boot.text.occurrences import Occurrence
+from wsd_boot.training.checks import common_seeds, near_misses
 from wsd_boot.training.descriptions import made_up
-from wsd_boot.training.examples import Examples, Labelled, near_misses, prepare, written_examples
+from wsd_boot.training.examples import (
+    Examples,
+    Labelled,
+    prepare,
+    without_repeats,
+    written_examples,
+)
 
 SCAN_BATCH = 2_000_000
 
@@ -111,16 +119,16 @@ class Gatherer:
         self, target: Compiled, found: list[Occurrence], given: list[Labelled]
     ) -> Examples:
         word, settings = target.target.word, self.settings
-        if len(target.target.senses) < 2:
-            raise SeedError("its labelled examples have only one sense. Add another.")
+        target = self._open_or_closed(target)
         if not (found or given):
             raise SeedError(
                 f"it never occurs in the corpus (as {', '.join(target.forms.forms[:8])}). "
                 "Check its spelling and its forms. In a Python list, a string is a text and a "
                 "file must be a Path."
             )
-        labelled = [*given, *written_examples(target, settings)]
-        examples = prepare(target, found, labelled, settings)
+        labelled, lines = [*given, *written_examples(target, settings)], without_repeats(found)
+        read = partial(prepare, found=list(lines), settings=settings, copies=list(lines.values()))
+        examples = read(target, labelled=labelled)
         if not (examples.from_corpus or given):
             raise SeedError(f"the pipeline never finds it as a {target.target.pos}. Remove `pos`.")
         for seed, misses in near_misses(examples, settings).items():
@@ -128,23 +136,61 @@ class Gatherer:
                 f"Near misses: {', '.join(misses)}." if misses else "Try `wsd-boot seeds suggest`."
             )
             self.problems.append(f"Target {word!r}: the seed {seed!r} never fires. {hint}")
-        silent = [number for number, count in enumerate(examples.seeded()) if not count]
-        failed = [n for n in silent if target.target.senses[n].seeds or not settings.encoder]
-        names = ", ".join(repr(examples.senses[number]) for number in failed)
-        described = any(sense.definition for sense in target.target.senses)
-        if len(examples.senses) - len(silent) < (not described if settings.encoder else 2):
-            raise SeedError(f"no seed labels any occurrence as {names}. Choose other seeds.")
-        if failed:
-            fate = "is learned from its description alone" if settings.encoder else "is never given"
-            self.problems.append(
-                f"Target {word!r}: no seed labels any occurrence as {names}, so that sense {fate}. "
-                "Add a seed or an example."
-            )
-        if not (silent and settings.encoder):
+        if (useful := self._without_common_seeds(examples)) != target:
+            examples = read(target := useful, labelled=labelled)
+        if not (described := self._senses_to_describe(examples)):
             return examples
         labelled += [
-            (occurrence, number) for number in silent for occurrence in made_up(target, number)
+            (example, number) for number in described for example in made_up(target, number)
         ]
-        examples = prepare(target, found, labelled, settings)
-        trusted = examples.trusted & ~np.isin(examples.labels, silent)
-        return replace(examples, made_up=tuple(silent), trusted=trusted)
+        examples = read(target, labelled=labelled)
+        trusted = examples.trusted & ~np.isin(examples.labels, described)
+        return replace(examples, made_up=tuple(described), trusted=trusted)
+
+    def _open_or_closed(self, compiled: Compiled) -> Compiled:
+        target = compiled.target
+        if not (target.closed or self.settings.closed):
+            return replace(compiled, target=target.opened())
+        if len(target.senses) < 2:
+            raise SeedError(
+                "it has only one sense. Add another, or leave it open and use the learner guided, "
+                "which can tell one sense from the rest."
+            )
+        return replace(compiled, target=replace(target, closed=True))
+
+    def _without_common_seeds(self, examples: Examples) -> Compiled:
+        """A common seed is kept only where its sense has no other."""
+        compiled, common = examples.compiled, common_seeds(examples, self.settings)
+        served = {pattern.sense for pattern in compiled.patterns if pattern not in common}
+        for pattern, share in common.items():
+            self.problems.append(
+                f"Target {examples.word!r}: the seed {pattern.text!r} fires on {share:.0%} of the "
+                "occurrences, whatever their sense, so it says nothing. "
+                + ("It was left out." if pattern.sense in served else "Choose another.")
+            )
+        kept = (p for p in compiled.patterns if p not in common or p.sense not in served)
+        return replace(compiled, patterns=tuple(kept))
+
+    def _senses_to_describe(self, examples: Examples) -> list[int]:
+        """The senses that nothing labels, and that the encoder can learn from their descriptions."""
+        target, encoder, seeded = examples.compiled.target, self.settings.encoder, examples.seeded()
+        listed = [n for n in range(len(seeded)) if n != target.other]
+        silent = [n for n in listed if not seeded[n]]
+        failed = [n for n in silent if target.senses[n].seeds or not encoder]
+        names = ", ".join(repr(examples.senses[number]) for number in failed)
+        defined = any(sense.definition for sense in target.senses)
+        if np.count_nonzero(seeded) < (not defined if encoder else 2):
+            raise SeedError(f"no seed labels any occurrence as {names}. Choose other seeds.")
+        if failed:
+            fate = "is learned from its description alone" if encoder else "is never given"
+            self.problems.append(
+                f"Target {target.word!r}: no seed labels any occurrence as {names}, so that sense "
+                f"{fate}. Add a seed or an example."
+            )
+        if (
+            target.other is not None
+            and target.senses[target.other].definition
+            and not seeded[target.other]
+        ):
+            silent.append(target.other)
+        return silent if encoder else []

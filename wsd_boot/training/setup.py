@@ -40,7 +40,7 @@ def settled(settings: Settings, given: Learner | None = None) -> Settings:
     if not learner.uses_encoder:
         if settings.encoder:
             raise InputError(f"The learner {settings.learner} uses no encoder. Leave it out.")
-        return settings
+        return settings.replace(closed=True)
     name = settings.encoder or (ENGLISH if settings.language == "en" else MULTILINGUAL)
     encoder = get_encoder(name, settings.revision)
     layers = settings.layers or LAYERS.get(name, LAST_TWO)

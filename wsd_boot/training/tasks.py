@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 from wsd_boot.encoding import vectors
 from wsd_boot.learners.base import Learner
 from wsd_boot.learners.prediction import Floats, Labels
+from wsd_boot.model.shared import Shared, unit
 from wsd_boot.settings import Settings
+from wsd_boot.text.features import Template
 from wsd_boot.training import sampling
 from wsd_boot.training.descriptions import hints
 from wsd_boot.training.examples import Examples
+from wsd_boot.training.open_world import SUSPECT_WEIGHT, suspects
+from wsd_boot.training.sharing import shared_for
 
 L = TypeVar("L", bound=Learner)
 
@@ -29,6 +33,7 @@ class Task:
     weights: Floats
     trusted: NDArray[np.bool_]
     encoded: vectors.Balanced | None
+    shared: Shared | None
 
     def fit(self, learner: L, on_round: Callable[[Labels], None] | None = None) -> L:
         examples = self.examples
@@ -41,21 +46,35 @@ class Task:
             documents=np.array(names, object)[self.rows],
             adjacent=[feature.is_adjacent for feature in examples.features],
             vectors=self.encoded and self.encoded.vectors,
+            word_vectors=self._word_vectors(),
             weights=self.weights,
             trusted=self.trusted,
             on_round=on_round,
         )
 
+    def _word_vectors(self) -> Floats | None:
+        """The direction of the sum of each context's static vectors."""
+        if not self.shared:
+            return None
+        lemmas = (f.first if f.template is Template.NEARBY else "" for f in self.examples.features)
+        X = self.examples.X[self.rows].tocoo()
+        return unit(self.shared.sums(X.row, self.shared.rows(lemmas)[X.col], len(self.rows)))
 
-def make_task(examples: Examples, settings: Settings) -> Task:
+
+def make_task(examples: Examples, settings: Settings, shared: Shared | None = None) -> Task:
     labels, weights, trusted = examples.labels.copy(), examples.weights.copy(), examples.trusted
     order = sampling.shuffled(examples.occurrences)
     # Of equal contexts the last stands for all, and labelled examples that disagree are all kept.
     order = np.concatenate([order, np.setdiff1d(np.flatnonzero(trusted), order)])
     sample = sampling.choose(order, labels, trusted, settings.max_encoded)
     rows = np.concatenate([sample, np.setdiff1d(np.arange(len(labels)), sample)])
-    encoded = None
-    if settings.encoder:
+    encoded, shared = None, shared or shared_for(settings, [examples.word])
+    if shared:
         encoded = vectors.balanced([examples.occurrences[row] for row in sample], settings)
         labels[sample], weights[sample] = hints(examples, sample, settings)
-    return Task(examples, rows, len(sample), labels[rows], weights[rows], trusted[rows], encoded)
+        if (other := examples.compiled.target.other) is not None:
+            chosen = sample[suspects(examples, sample, labels[sample], encoded.raw, shared)]
+            labels[chosen], weights[chosen] = other, SUSPECT_WEIGHT
+    return Task(
+        examples, rows, len(sample), labels[rows], weights[rows], trusted[rows], encoded, shared
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from sklearn.base import clone
 
 from wsd_boot import progress
@@ -9,9 +10,11 @@ from wsd_boot.encoding.vectors import encoder_of
 from wsd_boot.errors import SeedError
 from wsd_boot.learners.base import Learner
 from wsd_boot.model.model import TrainedModel
+from wsd_boot.model.words import WordModel
 from wsd_boot.settings import Settings
 from wsd_boot.training.examples import Examples
 from wsd_boot.training.fitting import word_model
+from wsd_boot.training.open_world import report_other
 from wsd_boot.training.setup import learner_for
 from wsd_boot.training.tasks import make_task
 
@@ -21,15 +24,33 @@ def fit_model(
     settings: Settings,
     problems: Sequence[str] = (),
     given: Learner | None = None,
+    quiet: bool = False,
 ) -> TrainedModel:
     """`settings` are settled. `problems` may grow while `prepared` is read."""
-    learner, words = learner_for(settings, given), {}
+    learner, words, shared, notes = learner_for(settings, given), {}, None, []
     with progress.task("Training words") as advance:
         for examples in prepared:
-            task = make_task(examples, settings)
-            words[examples.word] = word_model(task, task.fit(clone(learner)), settings)
+            task = make_task(examples, settings, shared)
+            fitted, shared = task.fit(clone(learner)), task.shared
+            word = words[examples.word] = word_model(task, fitted, settings)
+            notes += _empty_senses(word, examples)
+            if not quiet:
+                places = np.argsort(task.rows)
+                labels, pi = fitted.transduction_[places], fitted.label_distributions_[places]
+                report_other(examples, labels, pi.max(axis=1), settings)
             advance(1)
     if not words:
         raise SeedError("\n".join(problems) or "The seeds name no target. Add one.")
     probe = encoder_of(settings).probe(settings.layers) if settings.encoder else None
-    return TrainedModel(settings, words, tuple(problems), probe)
+    return TrainedModel(settings, words, (*problems, *notes), probe, shared)
+
+
+def _empty_senses(word: WordModel, examples: Examples) -> list[str]:
+    """Senses that were learned from a description, or whose seeds were overruled, and got no text."""
+    learned = set(examples.labels.tolist()) - set(examples.labels[examples.trusted].tolist())
+    return [
+        f"Target {examples.word!r}: the sense {name!r} got none of the {word.training.occurrences:,} "
+        "occurrences. If the corpus has it, add a seed or an example."
+        for number, name in enumerate(word.senses)
+        if number in learned - {word.compiled.target.other} and not word.training.labelled[number]
+    ]

@@ -48,12 +48,17 @@ class Bundle(NamedTuple):
     vectors: Any
     senses: dict[str, Any]
     """For each sense of the inventory: row, scale, bias, passed and taken."""
-    about: dict[str, str]
 
     @property
     def encoder(self) -> Encoder:
         """The one that the networks were trained on."""
-        return get_encoder(self.about["encoder"], self.about["revision"])
+        return get_encoder(*bundled_encoder())
+
+
+@cache
+def bundled_encoder() -> tuple[str, str]:
+    about = orjson.loads((DATA / "about.json").read_bytes())
+    return about["encoder"], about["revision"]
 
 
 @cache
@@ -63,7 +68,6 @@ def get_bundle() -> Bundle:
         Networks(DATA / "networks.safetensors"),
         np.load(DATA / "vectors.npy", mmap_mode="r"),
         {name: numbers(table, name) for name in table.column_names},
-        orjson.loads((DATA / "about.json").read_bytes()),
     )
 
 
@@ -157,7 +161,7 @@ class Encoded:
 
     def weigh(self, found: Sequence[Analysis]) -> Iterator[Floats]:
         """The probability of each candidate."""
-        networks, vectors, senses, _ = self.bundle
+        networks, vectors, senses = self.bundle
         open_ = [f for f in found if len(f.candidates) > 1]
         queries: Iterator[Any] = iter(())
         if open_:

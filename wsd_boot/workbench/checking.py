@@ -7,19 +7,26 @@ import numpy as np
 
 from wsd_boot.corpus.sources import documents
 from wsd_boot.errors import InputError, checks_keywords
-from wsd_boot.learners.prediction import Labels
+from wsd_boot.learners.prediction import Floats, Labels
 from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.seeds.files import SeedSource, read_seeds
 from wsd_boot.seeds.patterns import compile_targets
-from wsd_boot.seeds.targets import Seeds, star
+from wsd_boot.seeds.targets import OTHER, Seeds, star
 from wsd_boot.settings import Engine, Settings
-from wsd_boot.training.examples import Examples, near_misses, prepare
+from wsd_boot.text.occurrences import Spans
+from wsd_boot.training.checks import near_misses
+from wsd_boot.training.collocations import distinctive_collocations
+from wsd_boot.training.examples import Examples, prepare
 from wsd_boot.training.gathering import scan
 from wsd_boot.training.setup import with_language
+from wsd_boot.workbench import uses
 
 JUDGED = 200
 """At most this many of a seed's hits are put to the model."""
 CONTRADICTED = 0.3
+SEARCHED = 1000
+"""And this many of a word's occurrences, to find those that fit no sense."""
+FEWEST_TO_GROUP = 30
 SEEDLESS = 0.2
 """A group fits no sense when seeds fire in it less than this share as often as they do elsewhere."""
 
@@ -59,7 +66,9 @@ def _seed_rows(
             rows = _spaced(rows, JUDGED)
             # The rules have learned the seed itself, so where there is an encoder it is the judge.
             engine: Engine = "encoder" if model.settings.encoder else "rules"
-            answers = model.decide([examples.occurrences[n] for n in rows], engine, cached=True)
+            answers = model.decide(
+                Spans.of([examples.occurrences[n] for n in rows]), engine, cached=True
+            )
             against = rows[[bool(answer and answer.sense != sense) for answer in answers]]
             row["disagreement"] = len(against) / len(rows)
             row["contradicted"] = len(against) > max(CONTRADICTED * len(rows), 1)
@@ -67,28 +76,49 @@ def _seed_rows(
         yield row
 
 
-def _misfits(examples: Examples, settings: Settings, lines: int) -> Iterator[dict[str, Any]]:
-    from wsd_boot.workbench import uses
-    from wsd_boot.workbench.collocations import distinctive_collocations
-
+def _seedless_groups(examples: Examples, settings: Settings) -> tuple[Labels, Floats, Labels]:
+    """For a model that cannot tell a misfit itself: the groups of uses in which seeds hardly fire."""
     rows, points = uses.cloud(examples, settings)
-    if len(rows) < 30:
-        return
-    groups = uses.group(points)
+    if len(rows) < FEWEST_TO_GROUP:
+        return rows, points, np.full(len(rows), -1)
+    groups, fired = uses.group(points), np.diff(examples.hits.indptr)[rows] > 0
     if groups.max() < len(examples.senses):
         groups = uses.group(points, min(len(examples.senses) + 1, len(rows)))
-    labels, fired = np.full(len(examples.occurrences), -1), np.diff(examples.hits.indptr)[rows] > 0
-    labels[rows] = groups
-    for number, seeds in enumerate(distinctive_collocations(examples, labels, settings, 4)):
-        members = groups == number
+    for members in [groups == number for number in np.unique(groups)]:
         expected = fired[~members].mean() * members.sum() if (~members).any() else 0
-        if expected >= 3 and fired[members].sum() < SEEDLESS * expected:
-            typical = rows[uses.typical(points, members, lines)]
-            yield {
-                "share": float(members.mean()),
-                "collocations": seeds,
-                "lines": _lines(examples, typical, lines),
-            }
+        if expected < 3 or fired[members].sum() >= SEEDLESS * expected:
+            groups[members] = -1
+    return rows, points, groups
+
+
+def _stray_groups(examples: Examples, model: TrainedModel) -> tuple[Labels, Floats, Labels]:
+    """The uses that the encoder calls `other`, or would if the model were open, in groups."""
+    rows, points = uses.cloud(examples, model.settings.replace(max_encoded=SEARCHED))
+    answers = model.decide(
+        Spans.of([examples.occurrences[row] for row in rows]), "encoder", cached=True
+    )
+    stray = np.array([bool(a and (a.sense == OTHER or a.fit < 0.5)) for a in answers])
+    groups = np.full(len(rows), -1)
+    groups[stray] = uses.group(points[stray]) if stray.sum() >= FEWEST_TO_GROUP else 0
+    return rows, points, groups
+
+
+def _misfits(examples: Examples, model: TrainedModel, lines: int) -> Iterator[dict[str, Any]]:
+    rows, points, groups = (
+        _stray_groups(examples, model)
+        if model.shared
+        else _seedless_groups(examples, model.settings)
+    )
+    labels = np.full(len(examples.occurrences), -1)
+    labels[rows] = groups + 1
+    collocations = distinctive_collocations(examples, labels, model.settings, 4)
+    for number in np.unique(groups[groups >= 0]):
+        typical = rows[uses.typical(points, groups == number, lines)]
+        yield {
+            "share": float((groups == number).mean()),
+            "collocations": collocations[number + 1],
+            "lines": _lines(examples, typical, lines),
+        }
 
 
 @checks_keywords
@@ -137,6 +167,6 @@ def check_seeds(
             "occurrences": examples.from_corpus,
             "seeded": dict(zip(examples.senses, examples.seeded().tolist(), strict=True)),
             "seeds": list(_seed_rows(examples, settings, lines, judge)),
-            "misfits": list(_misfits(examples, settings, lines + 1)) if judge else None,
+            "misfits": list(_misfits(examples, judge, lines + 1)) if judge else None,
         }
     return {"problems": problems, "words": words}

@@ -51,7 +51,8 @@ class Review:
                 learner.label_distributions_[:size],
                 learner.space_.points.astype(np.float32),
             )
-            self._guesses, (second, first) = pi.argmax(axis=1), np.sort(pi, axis=1)[:, -2:].T
+            self._guesses = learner.classes_[pi.argmax(axis=1)]
+            second, first = np.sort(np.pad(pi, ((0, 0), (1, 0))), axis=1)[:, -2:].T
             doubt = np.sqrt(1 - (first - second)).astype(np.float32)
             points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-9
             likeness = (points @ points.T).clip(0)

@@ -12,17 +12,17 @@ from wsd_boot.gold.instances import Instance
 from wsd_boot.learners.prediction import Labels, best
 from wsd_boot.seeds.files import SeedSource, read_seeds
 from wsd_boot.seeds.patterns import compile_targets
-from wsd_boot.seeds.targets import POS_NAMES, Seeds, Sense, Target, star, tidy
+from wsd_boot.seeds.targets import OTHER, POS_NAMES, Seeds, Sense, Target, star, tidy
 from wsd_boot.seeds.writing import target_toml
 from wsd_boot.settings import Settings
 from wsd_boot.text.language import fold
 from wsd_boot.training import sampling
+from wsd_boot.training.collocations import distinctive_collocations
 from wsd_boot.training.examples import Examples, prepare
 from wsd_boot.training.gathering import Gatherer, scan
 from wsd_boot.training.setup import learner_for, settled
 from wsd_boot.training.tasks import make_task
 from wsd_boot.workbench import uses
-from wsd_boot.workbench.collocations import distinctive_collocations
 
 SEEDS = 8
 LINES = 3
@@ -85,6 +85,8 @@ def _suggestion(
             else replace(sense, examples=tuple(lines[-1][:1]))
         )
     shares = (np.bincount(groups, minlength=len(typical)) / len(groups)).tolist()
+    if proposed[-1] == Sense(OTHER):  # No use in the corpus is other.
+        del proposed[-1], shares[-1], lines[-1]
     return Suggestion(
         replace(examples.compiled.target, senses=tuple(proposed)),
         examples.from_corpus,
@@ -151,7 +153,8 @@ def from_seeds(examples: Examples, settings: Settings) -> Suggestion:
     task = make_task(examples, settings)
     learner = task.fit(learner_for(settings))
     real = np.flatnonzero(task.rows[: task.sampled] < examples.from_corpus)
-    groups, top = best(learner.label_distributions_[real])
+    columns, top = best(learner.label_distributions_[real])
+    groups = learner.classes_[columns]
     typical = _most_confident(groups, top, len(examples.senses))
     return _suggestion(
         examples, list(examples.compiled.target.senses), task.rows[real], groups, typical, settings
@@ -194,7 +197,7 @@ def suggest_seeds(
         raise InputError("--seeds fixes the senses. Leave out --senses and --wordnet.")
     if not tidy(word) or (pos and pos.lower() not in POS_NAMES):
         raise InputError("Give a word, and for its part of speech noun, verb, adjective or adverb.")
-    settings, word = settled(settings), tidy(word)
+    settings, word = settled(settings.replace(closed=not seeds)), tidy(word)
     if wordnet and settings.language != "en":
         raise InputError("WordNet is for English. Leave out --wordnet.")
     if seeds:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from wsd_boot.encoding.vectors import passage
 from wsd_boot.errors import InputError, did_you_mean
-from wsd_boot.evaluation.predicting import model_answers
+from wsd_boot.evaluation.predicting import located, model_answers
 from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
 from wsd_boot.learners.base import Learner
 from wsd_boot.learners.prediction import Labels, best
@@ -15,13 +16,13 @@ from wsd_boot.model.model import TrainedModel
 from wsd_boot.seeds.targets import Seeds, Sense, Target
 from wsd_boot.settings import Engine, Settings
 from wsd_boot.text.language import get_language
+from wsd_boot.training.collocations import distinctive_collocations
 from wsd_boot.training.descriptions import content_words
 from wsd_boot.training.examples import Examples
 from wsd_boot.training.fitting import word_model
 from wsd_boot.training.gathering import senses_of
 from wsd_boot.training.setup import learner_for
 from wsd_boot.training.tasks import make_task
-from wsd_boot.workbench.collocations import distinctive_collocations
 
 ROUNDS = np.unique(np.geomspace(1, 200_000, 160).astype(int))
 """The rounds that the curves record. A sequential learner has one for each feature."""
@@ -93,11 +94,12 @@ SEED_KINDS = {
 def fit(
     trial: Trial, prepared: list[Examples], settings: Settings, ablate: dict[str, Any]
 ) -> tuple[TrainedModel, dict[Any, str], Any]:
-    """The model, the learner's own labels by (document, start), and its curves by round."""
-    words, curves = {}, []
+    """The model, the learner's own labels by context, and its curves by round."""
+    words, curves, shared = {}, [], None
     labels: dict[Any, str] = {}
     for examples in prepared:
-        task, learner = make_task(examples, settings), learner_for(settings)
+        task, learner = make_task(examples, settings, shared), learner_for(settings)
+        shared = task.shared
         for name, value in ablate.items():
             if not hasattr(learner, name):
                 raise InputError(f"The learner {settings.learner} has no part called {name!r}.")
@@ -120,7 +122,7 @@ def fit(
         guessed = learner.classes_[best(learner.label_distributions_)[0]]
         final = np.where(learner.transduction_ >= 0, learner.transduction_, guessed)
         labels |= {
-            examples.occurrences[row][:2]: examples.senses[j]
+            passage(examples.occurrences[row]): examples.senses[j]
             for row, j in zip(task.rows, final, strict=True)
         }
     curves = [curve for curve in curves if curve]
@@ -133,7 +135,11 @@ def fit(
     by_round = dict(
         zip(("H", "K", "coverage", "accuracy"), np.round(mean, 4).tolist(), strict=False)
     )
-    return TrainedModel(settings, words), labels, {"round": ROUNDS[:longest].tolist(), **by_round}
+    return (
+        TrainedModel(settings, words, shared=shared),
+        labels,
+        {"round": ROUNDS[:longest].tolist(), **by_round},
+    )
 
 
 def model_outcome(trial: Trial, model: TrainedModel, engine: Engine) -> Outcome:
@@ -166,7 +172,11 @@ def bootstrap(
         )
     model, labels, curves = trial.memo[key]
     if transductive and not trial.train:
-        return Outcome([labels.get((i.doc, i.start)) for i in trial.test], extra={"rounds": curves})
+        found = located(trial.test.instances, model.finder)
+        own = [
+            labels.get(passage(found[n])) if n in found else None for n in range(len(trial.test))
+        ]
+        return Outcome(own, extra={"rounds": curves})
     outcome = model_outcome(trial, model, engine)
     outcome.extra["rounds"] = curves
     return outcome

@@ -13,7 +13,7 @@ from wsd_boot.settings import Options
 
 Metric = Literal[
     "mean_accuracy", "macro_f1", "f1", "precision", "recall", "coverage", "coarse_f1",
-    "f1_noun", "f1_verb", "f1_adjective", "f1_adverb", "f1_not_first", "encoded",
+    "f1_noun", "f1_verb", "f1_adjective", "f1_adverb", "f1_not_first", "encoded", "score",
 ]  # fmt: skip
 
 
@@ -28,6 +28,8 @@ class Data(Options):
     train_key: str | None = None
     sensemap: str | None = None
     seeds: str | None = None
+    more_seeds: list[str] = Field(default_factory=list)
+    """Other seed sets, for the systems that take a mean over several."""
     definitions: str | None = None
     """A seed file whose senses have definitions, or SciAD's dictionary."""
     corpus: str | None = None

@@ -72,7 +72,7 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
     seeds, definitions = (
         _seeds(find(name, folders)) if name else None for name in (data.seeds, data.definitions)
     )
-    settings = with_language(Settings(language=data.language))
+    settings = with_language(Settings(language=data.language, closed=True))
     if data.corpus:
         groups = (
             {w: [s.name for s in t.senses] for w, t in seeds.targets.items()}
@@ -108,4 +108,5 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
         seeds,
         definitions,
         settings,
+        [_seeds(find(name, folders)) for name in data.more_seeds],
     )

@@ -6,8 +6,8 @@ from typing import Any
 from wsd_boot.corpus.documents import Document
 from wsd_boot.errors import InputError
 from wsd_boot.gold.instances import Gold, Instance
+from wsd_boot.text.finder import Finder, Forms
 from wsd_boot.text.language import get_language
-from wsd_boot.text.occurrences import Finder, Forms
 
 
 def pseudowords(
@@ -20,7 +20,7 @@ def pseudowords(
     for document in corpus:
         (at, high), text = document.own, ""
         marks: list[tuple[Any, ...]] = []
-        for found in finder.find_in(document):
+        for found in finder.find([document]):
             if (start := found.start - document.offset) >= at:
                 text += document.text[at:start] + (name := merged[found.word])
                 marks.append((name, len(text) - len(name), len(text), found.word))

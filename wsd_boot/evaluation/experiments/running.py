@@ -14,7 +14,14 @@ from wsd_boot import progress
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.evaluation import baselines
 from wsd_boot.evaluation.evaluating import data_digest
-from wsd_boot.evaluation.experiments import all_words, bootstrapping, plots, tables, workbench
+from wsd_boot.evaluation.experiments import (
+    all_words,
+    bootstrapping,
+    open_world,
+    plots,
+    tables,
+    workbench,
+)
 from wsd_boot.evaluation.experiments.declarations import Data, Experiment, read_experiment
 from wsd_boot.evaluation.experiments.loading import MissingData, find, load_trial
 from wsd_boot.evaluation.metrics import is_right, measure
@@ -29,6 +36,7 @@ log = logging.getLogger(__name__)
 
 METHODS: dict[str, Callable[..., Outcome]] = {
     "bootstrap": bootstrapping.bootstrap,
+    "hide-senses": open_world.hiding,
     "most-frequent": baselines.most_frequent,
     "seeds-alone": baselines.seeds_alone,
     "self-training": baselines.self_training,

@@ -26,16 +26,26 @@ from wsd_boot.learners.problem import Problem
 
 FOLDS = 5
 FEW_SEEDS = 5
+"""With this many seeded examples, the engines' scores are halved."""
 TRUSTED = 5
 """A labelled example counts as this many seeded ones."""
+DENSITY_ALPHA, DENSITY_DISCOUNT, NUMBER_DISCOUNT = 0.9, 0.8, 0.25
+"""How far to look for a sense's other seeds, and the powers of their density and of their number
+that a seeded example's weight is divided by in the first vote."""
+FIRST_STEPS, LATER_STEPS = 33, 10
+"""The most steps that a label travels on the graph, on average: from the seeds, and afterwards."""
 
 
 class Guided(Learner):
     """Label spreading and ridge regression over `vectors` label the examples together.
 
-    A seed of finite weight may be overruled; one of infinite weight is a labelled example and
-    holds. Besides `Learner`'s attributes it has `space_`, `head_` (a linear model from a vector
-    to the senses) and `prior_`: the rules predict π ∝ prior · Π θ_f.
+    A seed's label may be overruled, unless it is `trusted`. The rules predict π ∝ prior · Π θ_f.
+
+    Fitted attributes, besides `Learner`'s:
+        space_: the main axes of the vectors.
+        head_: a linear model from a vector to the senses.
+        static_: from a row of `word_vectors` to the log of one more factor of the rules' π.
+        held_out_: the rules' π for each row that has a vector, had they been taught without it.
     """
 
     round_limit = 6
@@ -57,12 +67,12 @@ class Guided(Learner):
         """
         mass = np.eye(len(self.classes_) + 1, len(self.classes_))[labels] * weights[:, None]
         # How far labels travel. In a small graph, a long walk would wash the rare senses away.
-        steps = min(3 + len(labels) / 10, 33)
+        steps = min(3 + len(labels) / 10, FIRST_STEPS)
         if first:
-            mass /= np.maximum(spread(self._graph, mass, 0.9), 1e-9) ** 0.8
-            mass /= np.maximum(mass.sum(axis=0), 1e-3) ** 0.25
+            mass /= np.maximum(spread(self._graph, mass, DENSITY_ALPHA), 1e-9) ** DENSITY_DISCOUNT
+            mass /= np.maximum(mass.sum(axis=0), 1e-3) ** NUMBER_DISCOUNT
         else:
-            steps = min(2 + len(labels) / 25, 10)
+            steps = min(2 + len(labels) / 25, LATER_STEPS)
         near = normalised(spread(self._graph, mass, 1 - 1 / steps) + 1e-9)
         points, senses = self.space_.points, len(self.classes_)
         linear = fit_ridge(points, labels, senses, penalty=1, balance=0.5, weights=weights)(points)
@@ -145,9 +155,16 @@ class Guided(Learner):
         pi = head(points)
         known = np.where(problem.trusted, problem.seeds, -1)
         taught = np.where(labels[:encoded] >= 0, labels[:encoded], best(pi)[0])
-        rules = teach_rules(problem.X, taught, problem.seeds, known, problem.senses).scaled(trust)
-        self.theta_, self.prior_ = softmax(rules.weights), softmax(rules.bias[None])[0]
-        pi = np.vstack([pi, self._predict(problem.X[encoded:])])
+        static = (
+            np.zeros((len(labels), 1)) if problem.word_vectors is None else problem.word_vectors
+        )
+        rules = teach_rules(problem.X, static, taught, problem.seeds, known, problem.senses)
+        sparse, self.static_ = rules.sparse.scaled(trust), rules.static.weights * trust
+        self.theta_ = softmax(sparse.weights)
+        self.prior_ = softmax(sparse.bias[None] + trust * rules.static.bias)[0]
+        self.held_out_ = normalised(rules.held_out**trust)
+        rest = self._predict(problem.X[encoded:]) * softmax(static[encoded:] @ self.static_)
+        pi = np.vstack([pi, normalised(rest)])
         final = np.concatenate([taught, np.where(known >= 0, known, best(pi)[0])[encoded:]])
         self.labeled_iter_[final != labels] = len(self.history_) + 1
         labels[:] = final

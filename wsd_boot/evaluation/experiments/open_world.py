@@ -1,0 +1,120 @@
+"""How well a model says `other`, measured by hiding senses from it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from wsd_boot.corpus.formats import marked
+from wsd_boot.errors import SeedError
+from wsd_boot.evaluation.predicting import model_answers
+from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
+from wsd_boot.gold.instances import Gold, Instance
+from wsd_boot.seeds.targets import OTHER, Seeds, Target
+from wsd_boot.settings import Engine
+from wsd_boot.training.gathering import Gatherer
+from wsd_boot.training.trainer import fit_model
+
+Case = Literal["closed", "open", "alone", "unseeded", "absent", "absent-sure", "encoded"]
+TRAINING_ROWS, TEST_ROWS = 1000, 300
+SURE = 0.9
+ALONE, UNSEEDED, ABSENT = (0.1, 0.97), (0.05, 1), (0.05, 0.7)
+"""The least and the most of the test rows that a sense may have, to be tried in each case."""
+
+
+class Word(NamedTuple):
+    target: Target
+    train: list[Instance]
+    test: list[Instance]
+
+    def senses_with(self, least: float, most: float) -> list[str]:
+        counts = Counter(instance.senses[0] for instance in self.test)
+        return [s for s in self.target.sense_names if least <= counts[s] / len(self.test) <= most]
+
+
+class Answers(NamedTuple):
+    gold: np.ndarray
+    senses: np.ndarray
+    confidences: np.ndarray
+    encoded: np.ndarray
+
+
+def _words(trial: Trial) -> Iterator[Word]:
+    def shuffled(gold: Gold, word: str) -> list[Instance]:
+        own = [instance for instance in gold if instance.word == word]
+        return [own[row] for row in np.random.default_rng(0).permutation(len(own))]
+
+    for seeds in (trial.seeds, *trial.more_seeds):
+        for word, target in seeds.targets.items() if seeds else ():
+            test = shuffled(trial.test, word)
+            train = shuffled(trial.train, word) if trial.train else test[TEST_ROWS:]
+            if test and train:
+                yield Word(target, train[:TRAINING_ROWS], test[:TEST_ROWS])
+
+
+def _answers(
+    trial: Trial,
+    word: Word,
+    engine: Engine,
+    listed: list[str],
+    absent: str = "",
+    closed: bool = False,
+) -> Answers | None:
+    """From the seeds of the `listed` senses, and a training text without the `absent` one."""
+    target = replace(word.target, senses=tuple(s for s in word.target.senses if s.name in listed))
+    if (key := f"open world {target} {engine} {absent} {closed}") not in trial.memo:
+        settings = trial.settings_for("guided", closed=closed, keep_text=False)
+        text = marked(
+            Gold("", [instance for instance in word.train if absent not in instance.senses])
+        )
+        try:
+            model = fit_model(
+                Gatherer(settings).examples(text, Seeds({target.word: target})),
+                settings,
+                quiet=True,
+            )
+        except SeedError:  # None of the seeds fires.
+            return None
+        answers = [a for a in model_answers(model, word.test, engine, cached=True) if a]
+        trial.memo[key] = Answers(
+            np.array([i.senses[0] if i.senses[0] in listed else OTHER for i in word.test]),
+            *map(
+                np.array,
+                zip(
+                    *((a.sense, a.confidence, a.engine == "encoder") for a in answers), strict=True
+                ),
+            ),
+        )
+    return trial.memo[key]
+
+
+def scores(trial: Trial, word: Word, case: Case, engine: Engine) -> Iterator[float]:
+    names = word.target.sense_names
+    if case in ("closed", "open", "encoded"):
+        if found := _answers(trial, word, engine, names, closed=case == "closed"):
+            yield (found.encoded if case == "encoded" else found.senses == found.gold).mean()
+    elif case == "alone":
+        for sense in word.senses_with(*ALONE):
+            if found := _answers(trial, word, engine, [sense]):
+                given, right = found.senses == sense, found.gold == sense
+                yield 2 * (given & right).sum() / (given.sum() + right.sum())
+    elif case == "unseeded":
+        for sense in word.senses_with(*UNSEEDED) if len(names) > 2 else ():
+            if found := _answers(trial, word, engine, [name for name in names if name != sense]):
+                yield (found.senses == found.gold).mean()
+    else:
+        for sense in word.senses_with(*ABSENT):
+            if found := _answers(trial, word, engine, [n for n in names if n != sense], sense):
+                caught, sure = found.senses == OTHER, found.confidences >= SURE
+                yield (caught if case == "absent" else ~caught & sure)[found.gold == OTHER].mean()
+
+
+def hiding(trial: Trial, case: Case, engine: Engine = "cascade") -> Outcome:
+    """The case's score, as a mean over the seed sets, the words and the senses that were hidden."""
+    found = [score for word in _words(trial) for score in scores(trial, word, case, engine)]
+    if not found:
+        raise Inapplicable("it needs seeds, and words with enough senses")
+    return Outcome([None] * len(trial.test), extra={"score": fmean(found)})
