@@ -24,7 +24,7 @@ def wsd_boot(*arguments: str) -> list[str]:
 
 def demo() -> None:
     senses = [re.split(r"\s\s+", line)[2] for line in wsd_boot("demo")[1:]]
-    assert senses == ["factory", "living", "finance", "river", "limbs", "weapons"], senses
+    assert senses == ["factory", "living", "finance", "river", "limbs", "weapons", "other"], senses
 
 
 def wordnet() -> None:

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -82,12 +83,5 @@ def test_help_and_the_rules_import_no_more_than_they_need(guided, tmp_path):
 
 
 def test_the_demo(cli):
-    senses = [line.split("  ") for line in cli("demo").out.strip().splitlines()[1:]]
-    assert [[cell.strip() for cell in row if cell][2] for row in senses] == [
-        "factory",
-        "living",
-        "finance",
-        "river",
-        "limbs",
-        "weapons",
-    ]
+    senses = [re.split(r"\s\s+", line)[2] for line in cli("demo").out.strip().splitlines()[1:]]
+    assert senses == ["factory", "living", "finance", "river", "limbs", "weapons", "other"]

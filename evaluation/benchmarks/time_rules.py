@@ -1,12 +1,14 @@
 """`--engine rules` on Reuters and the State of the Union texts (1.7 million words), on one core,
 with JSON Lines output included and no token remembered beforehand. The 1,000 words are the corpus's
-commonest content words, with arbitrary seeds. The last row reads the first 300 documents.
+commonest content words, each with two arbitrary senses and `other`, learned by `guided`.
+ The last row reads the first 300 documents.
 """
 
 import importlib.util
 import io
 import logging
 from collections import Counter
+from dataclasses import replace
 
 import spacy
 from measuring import timed
@@ -28,7 +30,7 @@ def ours(model, texts):
     output = io.BytesIO()
     seconds = timed(
         to_stream,
-        Rendering(wsd_boot.Tagger(model, "rules"), "jsonl"),
+        Rendering(wsd_boot.Tagger(model, engine="rules"), "jsonl"),
         documents(texts),
         Compute(),
         output,
@@ -43,9 +45,9 @@ def thousand_words(texts):
     )
     words = [word for word, _ in common.most_common(1300) if len(word) > 2][:1200]
     logging.getLogger("wsd_boot").setLevel("ERROR")
-    seeds = {word: {"a": ["of"], "b": ["in"]} for word in words}
-    model = wsd_boot.train(texts[::8], seeds, learner="y0", max_rounds=3, max_encoded=10)
-    return wsd_boot.Model(model.settings, dict(list(model.words.items())[:1000]), [])
+    seeds = {word: {"a": [f"the {word}", "said"], "b": [f"{word} of", "year"]} for word in words}
+    model = wsd_boot.train(texts[::16], seeds, max_encoded=10)
+    return replace(model, words=dict(list(model.words.items())[:1000]))
 
 
 def usual_way(texts, words):

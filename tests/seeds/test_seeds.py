@@ -49,7 +49,7 @@ bird = { seeds = ["nest"], definition = "a bird", examples = ["A *crane* flew."]
         ({"form": ["x"], "senses": {"a": ["x"], "b": ["y"]}}, "Did you mean 'forms'"),
         ({"a": {"seed": ["x"]}, "b": ["y"]}, "'seed' in sense 'a'. Did you mean 'seeds'"),
         ({"a": {"seed": ["x"], "defn": "z"}, "b": ["y"]}, "in sense 'a'"),
-        ({"a": ["x"]}, "at least two different senses, and has 'a'"),
+        ({"a": ["x"]}, "only one sense"),
         ({"a": ["x"], "b": ["X"]}, "'X' is given for both 'a' and 'b'"),
         ({"a": ["x"], "b": []}, "sense 'b' is empty"),
         ({"a": ["x"], "b": [1]}, "seeds in sense 'b' must be text"),

@@ -14,15 +14,13 @@ def test_the_evidence_says_which_engine_decided(guided):
     for record in guided.tag(TEXTS, engine="encoder"):
         assert record.engine == "encoder" and record.evidence[0].startswith('like "')
     assert [record.sense for record in guided.tag(TEXTS)] == ["factory", "living"]
-    (sure,) = guided.tag("a nuclear power plant")
-    assert (sure.engine, sure.sense, sure.evidence[0]) == ("rules", "factory", "'power plant'")
+    (sure,) = guided.tag("The bank would lend money for a loan.")
+    assert (sure.engine, sure.sense) == ("rules", "finance") and "'loan' nearby" in sure.evidence
 
 
 def test_each_occurrence_is_decided_by_itself(guided):
-    assert [r.sense for r in guided.tag("The bank by the river bank lent us money")] == [
-        "finance",
-        "river",
-    ]
+    text = "He folded his arms and said that the arms race must end."
+    assert [r.sense for r in guided.tag(text)] == ["limbs", "weapons"]
 
 
 def test_an_answer_does_not_depend_on_its_batch(guided):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import wsd_boot
+from wsd_boot.corpus.sources import documents
 from wsd_boot.errors import InputError
 from wsd_boot.learners import LEARNERS, make_learner
 from wsd_boot.learners.guided import Guided
@@ -39,9 +40,7 @@ def test_a_replaced_prediction_rule_is_the_one_that_is_saved(rule, texts, seeds,
 
     wsd_boot.train(texts, seeds, learner=Mine()).save(tmp_path)
     model = wsd_boot.load(tmp_path)
-    (examples,) = Gatherer(model.settings).examples(
-        wsd_boot.corpus.sources.documents(texts), read_seeds(seeds)
-    )
+    (examples,) = Gatherer(model.settings).examples(documents(texts), read_seeds(seeds))
     expected = make_task(examples, model.settings).fit(Mine()).predict_proba(examples.X)
     assert np.allclose([r.confidence for r in model.tag(texts)], expected.max(axis=1), atol=0.005)
 

@@ -84,6 +84,8 @@ def test_check_finds_a_sense_that_the_seeds_left_out(data):
         "dishes",
         "dish",
         "harbor",
+        "barbacoa",
+        "fort",
     }
 
 

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 DEMO_TEXTS = [
     "The company will close its plant and lay off 300 workers.",
     "She watered the plants on the sill until they flowered.",
-    "The bank by the river bank would not lend us the money.",
+    "The bank would not lend us the money.",
+    "We fished from the bank until dark.",
     "He folded his arms and said that the arms race must end.",
+    "She planted a kiss on his cheek.",
 ]
 
 

@@ -96,7 +96,7 @@ class Decisions:
                 | (verdicts.confidences < LEAST_CONFIDENCE)
                 | (verdicts.senses != verdicts.nearest)
             )
-            answers: list[Answer | None] = list(_answers(word, verdicts, said, "rules"))
+            answers: list[Answer | None] = list(_answers(word, verdicts, seen, said, "rules"))
             if word.compiled.target.pos and read.pos[rows.start]:
                 answers = [
                     a if word.compiled.accepts(t) else None
@@ -122,13 +122,24 @@ class Decisions:
         verdicts = by_encoder(word, self._shared, encoded, seen, self._closed)
         said = evidence.similar_lines(word, encoded, verdicts.senses)
         evidence.add_reasons(said, word, verdicts, seen)
-        for row, answer in zip(rows, _answers(word, verdicts, said, "encoder"), strict=True):
+        for row, answer in zip(rows, _answers(word, verdicts, seen, said, "encoder"), strict=True):
             self._answers[row] = answer
 
 
 def _answers(
-    word: WordModel, verdicts: Verdicts, said: list[list[str]], engine: str
+    word: WordModel, verdicts: Verdicts, seen: Observed, said: list[list[str]], engine: str
 ) -> Iterator[Answer]:
     senses = map(word.senses.__getitem__, verdicts.senses.tolist())
-    confidences = verdicts.confidences.round(DIGITS).tolist()
-    return map(Answer, senses, confidences, said, repeat(engine), verdicts.fit.tolist())
+    confidences = verdicts.confidences
+    if word.head and word.head.reliability is not None:
+        # An answer that one of its own seeds backs does not rest on the bootstrap.
+        seeded = ((seen.seeds > 0) & (word.seed_senses == verdicts.senses[:, None])).any(axis=1)
+        confidences = confidences * np.where(seeded, 1, word.head.reliability[verdicts.senses])
+    return map(
+        Answer,
+        senses,
+        confidences.round(DIGITS).tolist(),
+        said,
+        repeat(engine),
+        verdicts.fit.tolist(),
+    )

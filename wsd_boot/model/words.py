@@ -26,6 +26,8 @@ class Head(Part):
     bias: NDArray[np.float32]
     centre: NDArray[np.float32]
     axes: NDArray[np.float32]
+    reliability: Floats | None = None
+    """For each sense, how far a bootstrap from so few first labels can be believed."""
 
     def predict(self, vectors: NDArray[np.float32]) -> Floats:
         return softmax(vectors.astype(np.float64) @ self.weights + self.bias)

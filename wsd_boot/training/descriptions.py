@@ -30,8 +30,8 @@ COMPARED = 600
 """At most this many of a word's occurrences are compared with the descriptions."""
 FEW_HITS = 3
 SURE = 0.8
-TARGET_WEIGHT = 1.0
 RESCUED = 5
+"""How many rows a sense takes if the vote gave it too few."""
 MADE_UP_WEIGHT = 0.3
 SIMILARITY_WEIGHT, OVERLAP_WEIGHT, SEED_WEIGHT, NEIGHBOUR_WEIGHT = 20, 2.5, 6, 4
 """Log odds for a sense: from the cosine with its description, shared words, a seed, and like rows."""
@@ -70,10 +70,15 @@ def content_words(target: Target, language: Language) -> list[list[str]]:
     ]
 
 
-def _meanings(contexts: Sequence[Passage], language: str) -> Floats:
+def is_acronym(word: str) -> bool:
+    return sum(map(str.isupper, word)) > 1
+
+
+def _meanings(contexts: Sequence[Passage], word: str, language: str) -> Floats:
+    """The window's vector and the target's together. An acronym's own vector says nothing."""
     encoder = get_encoder(SENTENCE_ENCODER if language == "en" else SENTENCE_ENCODER_MULTILINGUAL)
     target, window = np.hsplit(vectors.encode_passages(encoder, contexts, (-1,)), 2)
-    return unit(TARGET_WEIGHT * unit(target) + unit(window))
+    return unit(unit(target) * (not is_acronym(word)) + unit(window))
 
 
 def resemblance(examples: Examples, rows: Labels, language: str) -> tuple[Floats, Floats]:
@@ -86,7 +91,9 @@ def resemblance(examples: Examples, rows: Labels, language: str) -> tuple[Floats
     ]
     contexts = [vectors.passage(examples.occurrences[row]) for row in rows]
     meanings = _meanings(
-        [*(Passage(text, ((0, len(text)),) * 2) for text in texts), *contexts], language
+        [*(Passage(text, ((0, len(text)),) * 2) for text in texts), *contexts],
+        target.word,
+        language,
     )
     senses, uses = (meanings[:count] + meanings[count : 2 * count]) / 2, meanings[2 * count :]
     overlap = np.zeros((len(examples.features), count))

@@ -33,7 +33,7 @@ SEED_HITS = 5
 DISAGREEMENT = 0.01
 """The share of held-out rows on which rules that are sure enough may differ from the encoder."""
 THRESHOLDS = 0.8, 0.99
-ROWS_TO_TRUST = 2000
+ROWS_TO_TRUST = 5000
 """A threshold may lie 1 / this further below 1 for each held-out row."""
 
 
@@ -148,6 +148,14 @@ def _rules(task: Task, learner: Learner) -> tuple[Rules, np.ndarray]:
     return rules, kept
 
 
+def _reliability(task: Task) -> Floats:
+    """Laplace's rule of succession, on each sense's first labels. `other` needs none."""
+    first = np.bincount(task.y[task.y >= 0], minlength=len(task.examples.senses))
+    return np.where(
+        np.arange(len(first)) == task.examples.compiled.target.other, 1, (first + 1) / (first + 2)
+    )
+
+
 def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
     if task.encoded is None:
         rows = task.examples.X[task.rows[: task.sampled]]
@@ -163,6 +171,7 @@ def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
         _all_senses(bias, learner, senses, ABSENT).astype(np.float32),
         (centre / scale).astype(np.float32),
         (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float32),
+        _reliability(task),
     )
     return head, points[:, :SAMPLE_DIMENSIONS]
 

@@ -7,13 +7,13 @@ from scipy import sparse
 
 from wsd_boot.encoding.vectors import Vectors
 from wsd_boot.learners.matrices import binary_matrix
-from wsd_boot.learners.prediction import Floats, Labels, Matrix
+from wsd_boot.learners.prediction import Labels, Matrix
 from wsd_boot.model.shared import Shared, unit
-from wsd_boot.seeds.targets import OTHER, star
+from wsd_boot.seeds.targets import Target, star
 from wsd_boot.settings import Settings
 from wsd_boot.training.collocations import distinctive_collocations
 from wsd_boot.training.examples import Examples
-from wsd_boot.training.profiling import profile
+from wsd_boot.training.profiling import profile, window_statistics
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +25,20 @@ NEIGHBOURS_SHARE = 1 / 15
 LEAST_DENSITY = 0.1
 """No seed nearby counts as this share of the usual density, since seeds miss whole topics."""
 SUSPECT, SUSPECT_IF_EXPECTED = -2.0, 0.0
-"""Below these log odds of fitting, an occurrence starts as `other`. The second is for a user who
-lists one sense or describes `other`, and so has said that there are such uses."""
+"""Below these log odds of fitting, an occurrence starts as `other`."""
+APART = 0.7
+"""The most that the cosine between the centres of two senses can be."""
 FEWEST_SUSPECTS = 3
 SUSPECT_WEIGHT = 0.5
 LINES_SHOWN, SEEDS_SHOWN = 3, 4
 
 
-def _nearest(meanings: Floats, count: int) -> Matrix:
+def expects_other(target: Target) -> bool:
+    """Whether the user has said that there are such uses, by listing one sense or describing `other`."""
+    return len(target.senses) == 2 or target.listed() == target
+
+
+def _nearest(meanings: Vectors, count: int) -> Matrix:
     """Marks each context's nearest ones, itself among them."""
     size, count = len(meanings), min(count, len(meanings))
     blocks = np.array_split(meanings, size // 1000 + 1)
@@ -67,32 +73,41 @@ def suspects(
     density = graph @ (graph @ seeded)
     usual = (density**2 * seeded).sum(axis=0) / (density * seeded).sum(axis=0)
     odds = odds[:, senses] + np.log(density / usual + LEAST_DENSITY)
-    expected = len(target.senses) == 2 or target.listed() == target
-    suspect = odds.max(axis=1) < (SUSPECT_IF_EXPECTED if expected else SUSPECT)
+    suspect = odds.max(axis=1) < (SUSPECT_IF_EXPECTED if expects_other(target) else SUSPECT)
     suspect &= unlabelled & (rows < examples.from_corpus)
     return suspect & (suspect.sum() >= FEWEST_SUSPECTS)
 
 
-def report_other(
-    examples: Examples, labels: Labels, confidences: Floats, settings: Settings
-) -> None:
-    """Tell the user how much went to `other`, what it is like, and what would name it."""
-    is_other = (labels == examples.compiled.target.other) & (examples.copies > 0)
-    if not (count := examples.copies[is_other].sum()):
+def sense_of_group(labels: Labels, other: int, encoded: Vectors, shared: Shared) -> int:
+    """What a bootstrap called `other` is a use of its own, or else a topic of the sense that it is like."""
+    meanings = shared.meanings(encoded, *window_statistics(encoded))
+    centres = unit(np.eye(max(labels.max(), other) + 1)[labels].T @ meanings)
+    cosines = centres @ centres[other]
+    cosines[other] = APART
+    return int(cosines.argmax())
+
+
+def report_group(examples: Examples, members: np.ndarray, fate: str, settings: Settings) -> None:
+    """Tell the user how large a group of uses is, what it is like, and what seeds would name it."""
+    from_corpus = examples.copies > 0
+    if not (count := examples.copies[members].sum()):
         return
-    surest = np.flatnonzero(is_other)[np.argsort(-confidences[is_other], kind="stable")]
-    surest = surest[: max(len(surest) // 2, LINES_SHOWN)]
-    typical = surest[:: max(len(surest) // LINES_SHOWN, 1)][:LINES_SHOWN]
-    groups = np.where(examples.copies > 0, is_other, -1)
-    seeds = distinctive_collocations(examples, groups, settings, SEEDS_SHOWN)[1]
-    total = examples.copies.sum()
+    seeds = distinctive_collocations(
+        examples, np.where(from_corpus, members, -1), settings, SEEDS_SHOWN
+    )[1]
+    rows, total = np.flatnonzero(members & from_corpus), examples.copies.sum()
+    # A typical line is one whose features the group has more often than the rest.
+    contrast = examples.X.T @ (members / members.sum() - ~members / max((~members).sum(), 1))
+    rows = rows[np.argsort(-(examples.X[rows] @ contrast), kind="stable")][
+        : len(rows) // 2 + LINES_SHOWN
+    ]
     message = [
-        f"Target {examples.word!r}: {count:,} of {total:,} occurrences ({count / total:.0%}) "
-        f"went to {OTHER!r}, such as",
-        *(f"    {star(*examples.occurrences[row].line(45))}" for row in typical),
+        f"Target {examples.word!r}: {count:,} of {total:,} occurrences ({count / total:.0%}) {fate}, such as",
+        *(
+            f"    {star(*examples.occurrences[row].line(45))}"
+            for row in rows[:: max(len(rows) // LINES_SHOWN, 1)][:LINES_SHOWN]
+        ),
     ]
     if seeds:
-        message.append(
-            f"  If that is a sense you want, try the seeds {', '.join(map(repr, seeds))}."
-        )
+        message.append(f"  To give these a sense, try the seeds {', '.join(map(repr, seeds))}.")
     log.warning("%s", "\n".join(message))

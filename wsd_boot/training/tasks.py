@@ -1,7 +1,7 @@
 """A learner's input for one word: the matrix, the labels, and a sample's contextual vectors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wsd_boot.encoding import vectors
 from wsd_boot.learners.base import Learner
+from wsd_boot.learners.guided import Guided
 from wsd_boot.learners.prediction import Floats, Labels
 from wsd_boot.model.shared import Shared, unit
 from wsd_boot.settings import Settings
@@ -16,7 +17,7 @@ from wsd_boot.text.features import Template
 from wsd_boot.training import sampling
 from wsd_boot.training.descriptions import hints
 from wsd_boot.training.examples import Examples
-from wsd_boot.training.open_world import SUSPECT_WEIGHT, suspects
+from wsd_boot.training.open_world import SUSPECT_WEIGHT, expects_other, sense_of_group, suspects
 from wsd_boot.training.sharing import shared_for
 
 L = TypeVar("L", bound=Learner)
@@ -34,6 +35,8 @@ class Task:
     trusted: NDArray[np.bool_]
     encoded: vectors.Balanced | None
     shared: Shared | None
+    seedless: Labels | None = None
+    """The examples of a group that is far from every seed, but too like a listed sense to be `other`."""
 
     def fit(self, learner: L, on_round: Callable[[Labels], None] | None = None) -> L:
         examples = self.examples
@@ -72,9 +75,30 @@ def make_task(examples: Examples, settings: Settings, shared: Shared | None = No
     if shared:
         encoded = vectors.balanced([examples.occurrences[row] for row in sample], settings)
         labels[sample], weights[sample] = hints(examples, sample, settings)
-        if (other := examples.compiled.target.other) is not None:
-            chosen = sample[suspects(examples, sample, labels[sample], encoded.raw, shared)]
-            labels[chosen], weights[chosen] = other, SUSPECT_WEIGHT
-    return Task(
+    task = Task(
         examples, rows, len(sample), labels[rows], weights[rows], trusted[rows], encoded, shared
     )
+    return _with_other(task)
+
+
+def _with_other(task: Task) -> Task:
+    """Start the suspects as `other`. Unless the user expects such uses, a trial must bear that out."""
+    target, size = task.examples.compiled.target, task.sampled
+    if not (task.encoded and task.shared) or target.other is None:
+        return task
+    y, weights, raw = task.y.copy(), task.weights.copy(), task.encoded.raw
+    chosen = np.flatnonzero(suspects(task.examples, task.rows[:size], y[:size], raw, task.shared))
+    y[chosen], weights[chosen] = target.other, SUSPECT_WEIGHT
+    if len(chosen) and not expects_other(target):
+        # With no features there are no rules to teach, so the trial is quick.
+        trial = Guided().fit(
+            np.zeros((size, 1)),
+            y[:size],
+            vectors=task.encoded.vectors,
+            weights=weights[:size],
+            trusted=task.trusted[:size],
+        )
+        y[chosen] = sense_of_group(trial.transduction_, target.other, raw, task.shared)
+        if y[chosen[0]] != target.other:
+            task = replace(task, seedless=task.rows[:size][trial.transduction_ == target.other])
+    return replace(task, y=y, weights=weights)

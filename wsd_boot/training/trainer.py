@@ -9,14 +9,15 @@ from wsd_boot import progress
 from wsd_boot.encoding.vectors import encoder_of
 from wsd_boot.errors import SeedError
 from wsd_boot.learners.base import Learner
+from wsd_boot.learners.prediction import Labels
 from wsd_boot.model.model import TrainedModel
 from wsd_boot.model.words import WordModel
 from wsd_boot.settings import Settings
 from wsd_boot.training.examples import Examples
 from wsd_boot.training.fitting import word_model
-from wsd_boot.training.open_world import report_other
+from wsd_boot.training.open_world import report_group
 from wsd_boot.training.setup import learner_for
-from wsd_boot.training.tasks import make_task
+from wsd_boot.training.tasks import Task, make_task
 
 
 def fit_model(
@@ -35,14 +36,21 @@ def fit_model(
             word = words[examples.word] = word_model(task, fitted, settings)
             notes += _empty_senses(word, examples)
             if not quiet:
-                places = np.argsort(task.rows)
-                labels, pi = fitted.transduction_[places], fitted.label_distributions_[places]
-                report_other(examples, labels, pi.max(axis=1), settings)
+                _report_groups(task, fitted.transduction_[np.argsort(task.rows)], settings)
             advance(1)
     if not words:
         raise SeedError("\n".join(problems) or "The seeds name no target. Add one.")
     probe = encoder_of(settings).probe(settings.layers) if settings.encoder else None
     return TrainedModel(settings, words, (*problems, *notes), probe, shared)
+
+
+def _report_groups(task: Task, labels: Labels, settings: Settings) -> None:
+    examples = task.examples
+    report_group(examples, labels == examples.compiled.target.other, "went to 'other'", settings)
+    if task.seedless is not None and len(task.seedless):
+        sense = examples.senses[np.bincount(labels[task.seedless]).argmax()]
+        fate = f"are far from every seed, and mostly went to {sense!r}"
+        report_group(examples, np.isin(np.arange(len(labels)), task.seedless), fate, settings)
 
 
 def _empty_senses(word: WordModel, examples: Examples) -> list[str]:
