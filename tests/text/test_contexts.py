@@ -12,6 +12,7 @@ from wsd_boot.text.contexts import Case, contexts
 from wsd_boot.text.language import get_language
 from wsd_boot.text.occurrences import Spans
 
+SPACY = spacy.blank("en")
 SETTINGS = Settings(window=3, width=4)
 SENSES = Sense("a", ("grow", "power plant")), Sense("b", ("steel workers", "plant of steel"))
 TARGETS = compile_targets([Target("plant", SENSES), Target("steel", ())], "en")
@@ -106,7 +107,7 @@ def test_shared_tokens_give_what_each_occurrence_gives_alone(some):
 @given(st.lists(texts, max_size=3))
 def test_a_docs_tokens_give_what_its_text_does(some):
     spans = finder_for(TARGETS, "en").spans([Document(n, text) for n, text in enumerate(some)])
-    assert extracted(spans, list(get_language("en").nlp.pipe(some))) == extracted(spans)
+    assert extracted(spans, list(SPACY.pipe(some))) == extracted(spans)
 
 
 def test_a_long_context_is_cut_in_the_same_place_however_it_is_read():

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,8 @@ from wsd_boot.corpus.documents import Document
 from wsd_boot.seeds.patterns import compile_targets, finder_for
 from wsd_boot.seeds.targets import Target
 from wsd_boot.text.language import get_language
+
+SPACY = spacy.blank("en")
 
 
 def find(text, word, language="en", **options):
@@ -72,4 +75,4 @@ def test_the_automaton_agrees_with_a_regular_expression(text):
 )
 def test_remembered_tokens_are_spacys(chunks):
     language, text = get_language("en"), " ".join(chunks)
-    assert language.split(text) == [token.lower_ for token in language.nlp(text)]
+    assert language.split(text) == [token.lower_ for token in SPACY(text)]

@@ -51,7 +51,7 @@ def test_closed_in_the_seeds_or_in_training():
         wsd_boot.train("sample:prose", closed),
         wsd_boot.train("sample:prose", BOTH, closed=True),
     ):
-        assert model.words["arms"].senses == ["weapons", "limbs"]
+        assert model.words["arms"].senses == ("weapons", "limbs")
         assert "other" not in senses(model, "A shield bore the family's coat of arms.")
 
 

@@ -1,7 +1,9 @@
-"""Settings for a process that is ours alone: the command line's, or a worker's."""
+"""Settings of the whole process. All but `collection_paused` are for one that is ours alone."""
 
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
@@ -10,6 +12,18 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 def collect_less_often() -> None:
     """Imports and batches make many small objects and few cycles."""
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Records and rules have no cycles, and looking for some would take a fifth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def keep_torch_out() -> None:

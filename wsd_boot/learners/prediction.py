@@ -29,7 +29,8 @@ def normalised(weights: Floats) -> Floats:
     totals = row_sums(weights)
     empty = totals == 0
     shares = weights / (totals + empty)[:, None]
-    shares[empty] = 1 / weights.shape[1]
+    if empty.any():
+        shares[empty] = 1 / weights.shape[1]
     return shares
 
 

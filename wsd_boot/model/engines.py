@@ -7,7 +7,7 @@ import numpy as np
 from wsd_boot.encoding.vectors import Vectors
 from wsd_boot.learners.prediction import TINY, Floats, Labels, best, normalised, softmax
 from wsd_boot.model.profiles import Shapes, logistic
-from wsd_boot.model.shared import Shared, compact
+from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import WordModel
 
 DOUBT = 0.45
@@ -82,26 +82,26 @@ def by_rules(
     rules, count, matched = word.rules, len(seen.seeds), matches.rule >= 0
     X, used = rules.matrix(matches.row[matched], matches.rule[matched], count)
     pi, fit = rules.pi(X, used), None
-    support = np.zeros((len(matched), pi.shape[1]))
-    support[matched] = rules.prediction.support(rules.theta[used])[X.indices]
+    weights = None
     if shared and rules.static is not None and word.profiles and seen.shapes:
         # But for its length, the sum of a context's vectors is linear in the words. So each word
         # has a weight for each sense, though training may never have seen it.
-        known = matches.vector >= 0
-        rows, (vectors, places) = (
-            matches.row[known],
-            compact(matches.vector[known], len(shared.lemmas)),
+        known = np.flatnonzero(matches.vector >= 0)
+        bags, vectors = shared.bags(matches.row[known], matches.vector[known], count)
+        sums, weights = bags @ vectors, vectors @ rules.static
+        lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums)) + 1e-9
+        pi = normalised(
+            (pi + TINY) * softmax((sums @ rules.static / lengths[:, None]).astype(float))
         )
-        lengths = np.linalg.norm(shared.sums(rows, matches.vector[known], count), axis=1)
-        weights = (shared.table[vectors] @ rules.static)[places] / lengths[rows, None]
-        support[known] += weights
-        scores = np.column_stack([np.bincount(rows, column, count) for column in weights.T])
-        pi = normalised((pi + TINY) * softmax(scores.astype(float)))
         lemmas = np.bincount(matches.row[matches.is_lemma], minlength=count)
         measures = word.profiles.by_wording(X @ word.profiles.lemma_odds[used], lemmas)
         fit = logistic(word.profiles.odds_of_fit(measures, shared.rules_fit, seen.shapes))
     verdicts = _verdicts(word, pi, fit, seen, closed)
-    return verdicts, support[np.arange(len(matched)), verdicts.senses[matches.row]]
+    support, chosen = np.zeros(len(matched)), verdicts.senses[matches.row]
+    support[matched] = rules.prediction.support(rules.theta[used])[X.indices, chosen[matched]]
+    if weights is not None:
+        support[known] += weights[bags.indices, chosen[known]] / lengths[matches.row[known]]
+    return verdicts, support
 
 
 def by_encoder(

@@ -12,6 +12,7 @@ from typing import Any, Self
 from wsd_boot.encoding import vectors
 from wsd_boot.encoding.encoder import Probe
 from wsd_boot.errors import EncoderError, InputError
+from wsd_boot.execution.process import collection_paused
 from wsd_boot.model import folders, storage
 from wsd_boot.model.deciding import Decisions
 from wsd_boot.model.shared import Shared
@@ -62,7 +63,8 @@ class TrainedModel:
 
     @classmethod
     def from_files(cls, files: dict[str, bytes], name: str = "The model") -> Self:
-        return cls(*storage.unpack(files, name))
+        with collection_paused():
+            return cls(*storage.unpack(files, name))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

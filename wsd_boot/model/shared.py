@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wsd_boot.learners.matrices import binary_matrix
-from wsd_boot.learners.prediction import Floats, Labels
+from wsd_boot.learners.prediction import Floats, Labels, Matrix
 from wsd_boot.model.parts import Part
 
 
@@ -37,12 +37,14 @@ class Shared(Part):
         """Each one's place in the table, or -1."""
         return np.fromiter(map(self._rows.get, lemmas, repeat(-1)), np.intp)
 
-    def sums(self, example: Labels, rows: Labels, examples: int) -> NDArray[np.float32]:
-        """For each example, the sum of the vectors at its `rows`. `example` is in order."""
-        known = rows >= 0
-        used, columns = compact(rows[known], len(self.lemmas))
-        bags = binary_matrix(example[known], columns, (examples, len(used))).astype(np.float32)
-        return bags @ self.table[used].astype(np.float32)
+    def bags(
+        self, examples: Labels, rows: Labels, count: int
+    ) -> tuple[Matrix, NDArray[np.float32]]:
+        """A matrix of examples by the table's `rows` that they have, and those rows' vectors."""
+        used, columns = compact(rows, len(self.lemmas))
+        return binary_matrix(examples, columns, (count, len(used)), np.float32), self.table[
+            used
+        ].astype(np.float32)
 
     @cached_property
     def _projection(self) -> NDArray[np.float32] | None:
@@ -62,4 +64,6 @@ def compact(numbers: Labels, size: int) -> tuple[Labels, Labels]:
     """The distinct numbers, which are below `size`, and each one's place among them."""
     present = np.zeros(size, bool)
     present[numbers] = True
-    return np.flatnonzero(present), (present.cumsum() - 1)[numbers]
+    used, places = np.flatnonzero(present), np.empty(size, np.intp)
+    places[used] = np.arange(len(used))
+    return used, places[numbers]

@@ -25,7 +25,7 @@ class Head(Part):
     weights: NDArray[np.float32]
     bias: NDArray[np.float32]
     centre: NDArray[np.float32]
-    axes: NDArray[np.float32]
+    axes: NDArray[np.floating]
     reliability: Floats | None = None
     """For each sense, how far a bootstrap from so few first labels can be believed."""
 
@@ -122,9 +122,9 @@ class WordModel:
         }
         return {name: part for name, part in parts.items() if part}
 
-    @property
-    def senses(self) -> list[str]:
-        return self.compiled.target.sense_names
+    @cached_property
+    def senses(self) -> tuple[str, ...]:
+        return tuple(self.compiled.target.sense_names)
 
     def summary(self, top: int = 4) -> list[SenseSummary]:
         word, log, (order, senses) = self.compiled.target.word, self.training, self.rules.ranked()

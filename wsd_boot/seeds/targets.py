@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 from wsd_boot.errors import SeedError, did_you_mean
@@ -43,7 +44,7 @@ class Target:
     closed: bool = False
     """Whether every use is one of the listed senses."""
 
-    @property
+    @cached_property
     def other(self) -> int | None:
         """The place of `other` among the senses. In a closed target that name means nothing special."""
         return (

@@ -23,8 +23,10 @@ def columns(tagger: Tagger) -> tuple[str, ...]:
 
 
 def _jsonl(tagged: list[Tagged], tagger: Tagger) -> bytes:
-    option = orjson.OPT_APPEND_NEWLINE
-    return b"".join([orjson.dumps(r, option=option) for _, records in tagged for r in records])
+    # Each result of orjson holds some kilobytes, so they must not all be kept until they are joined.
+    lines, option = io.BytesIO(), orjson.OPT_APPEND_NEWLINE
+    lines.writelines(orjson.dumps(r, option=option) for _, records in tagged for r in records)
+    return lines.getvalue()
 
 
 def _cell(value: Any) -> Any:

@@ -9,6 +9,7 @@ from wsd_boot import __version__
 from wsd_boot.corpus.documents import Document, batches, split
 from wsd_boot.encoding import vectors
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
+from wsd_boot.execution.process import collection_paused
 from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.records import Record
 from wsd_boot.settings import Engine, Tagging
@@ -104,25 +105,8 @@ class Tagger:
 
     def tag_batch(self, documents: list[Document], parsed: Sequence[Any] = ()) -> list[Tagged]:
         """Each document with its records in order. `parsed` has spaCy Docs by document id."""
-        records: list[list[Record]] = [[] for _ in documents]
-        if self.model:
-            spans, options = self._finder.spans(documents), self.options
-            # A Doc's tokens serve if it is in the model's language, and was not cut into pieces.
-            docs = [parsed[int(document.id)] for document in documents] if parsed else []
-            whole = all(d.margins == (0, 0) for d in documents)
-            if not (whole and docs and docs[0].lang_ == self.model.settings.language):
-                docs = []
-            answers = self.model.decide(spans, options.engine, options.closed, docs=docs)
-            for (number, start, end, word), answer in zip(spans.places(), answers, strict=True):
-                if answer:
-                    name, _, offset, *_ = documents[number]
-                    records[number].append(
-                        Record(
-                            doc=name, start=offset + start, end=offset + end,
-                            text=spans.texts[number][start:end], word=word, sense=answer.sense,
-                            confidence=answer.confidence, evidence=answer.evidence, engine=answer.engine,
-                        )
-                    )  # fmt: skip
+        with collection_paused():
+            records = self._by_model(documents, parsed)
         if self.uses_wordnet:
             taken = [[(r["start"], r["end"]) for r in some] for some in records]
             for some, more in zip(
@@ -133,6 +117,30 @@ class Tagger:
             for unsure in (r for some in records for r in some if r["confidence"] < floor):
                 unsure.update(dict.fromkeys(unsure.keys() & SENSE_KEYS))
         return list(zip(documents, records, strict=True))
+
+    def _by_model(self, documents: list[Document], parsed: Sequence[Any]) -> list[list[Record]]:
+        records: list[list[Record]] = [[] for _ in documents]
+        if not self.model:
+            return records
+        spans, docs = (
+            self._finder.spans(documents),
+            [parsed[int(d.id)] for d in documents if parsed],
+        )
+        # A Doc's tokens serve if it is in the model's language, and was not cut into pieces.
+        whole = all(document.margins == (0, 0) for document in documents)
+        if not (whole and docs and docs[0].lang_ == self.model.settings.language):
+            docs = []
+        answers = self.model.decide(spans, self.options.engine, self.options.closed, docs=docs)
+        for (number, start, end, word), answer in zip(spans.places(), answers, strict=True):
+            if answer:
+                document, (sense, confidence, evidence, engine, _) = documents[number], answer
+                record = Record(
+                    doc=document.id, start=document.offset + start, end=document.offset + end,
+                    text=spans.texts[number][start:end], word=word, sense=sense,
+                    confidence=confidence, evidence=evidence, engine=engine,
+                )  # fmt: skip
+                records[number].append(record)
+        return records
 
     def records(self, documents: list[Document]) -> list[Record]:
         return [record for _, some in self.tag_batch(documents) for record in some]

@@ -23,7 +23,7 @@ from wsd_boot.text.occurrences import Ints, Spans
 from wsd_boot.text.syntax import parsed, syntax
 from wsd_boot.text.tokens import Stretches, Strings, from_docs, from_text
 
-AT_ONCE = 32_768
+AT_ONCE = 80_000
 PARSED_AT_ONCE = 1024
 CASE_CHARACTERS = 80
 """How far from a target to look for signs that its text tells upper case from lower."""

@@ -11,7 +11,7 @@ from wsd_boot.errors import InputError
 from wsd_boot.text.features import NUMBER
 
 V = TypeVar("V")
-REMEMBERED = 50_000
+REMEMBERED = 100_000
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "\ufeff": None, "\xad": None})
 
 
@@ -56,14 +56,18 @@ class Language:
     @cached_property
     def nlp(self) -> Any:
         import spacy
+        from spacy.attrs import LANG
 
         try:
-            return spacy.blank(self.code)
+            nlp = spacy.blank(self.code)
         except ImportError as error:
             raise InputError(
                 f"spaCy cannot tokenise the language {self.code!r}: {error}\n"
                 'Give a code such as "en" or "es", or "xx" for any language written with spaces.'
             ) from error
+        # Working out each new word's shape, norm and so on would be half the cost of tokenising.
+        nlp.vocab.lex_attr_getters = {LANG: nlp.vocab.lex_attr_getters[LANG]}
+        return nlp
 
     @cached_property
     def dictionary(self) -> Any:
@@ -82,12 +86,20 @@ class Language:
         gc.collect()
 
     def _tokenise(self, chunk: str) -> tuple[str, ...]:
+        # In English, only the listed exceptions such as "cannot" split a run of letters.
+        if (
+            self.code == "en"
+            and chunk.isascii()
+            and chunk.isalpha()
+            and chunk not in self.nlp.tokenizer.rules
+        ):
+            return (chunk.lower(),)
         with self._lock:
             return tuple(
                 [
                     fold(token.text)
                     for token in self.nlp.tokenizer(plain(chunk))
-                    if not token.is_space
+                    if not token.text.isspace()
                 ]
             )
 

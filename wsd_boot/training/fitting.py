@@ -170,7 +170,7 @@ def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
         _all_senses(weights * scale[:, None], learner, senses).astype(np.float32),
         _all_senses(bias, learner, senses, ABSENT).astype(np.float32),
         (centre / scale).astype(np.float32),
-        (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float32),
+        (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float16),
         _reliability(task),
     )
     return head, points[:, :SAMPLE_DIMENSIONS]

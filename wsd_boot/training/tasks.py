@@ -61,7 +61,9 @@ class Task:
             return None
         lemmas = (f.first if f.template is Template.NEARBY else "" for f in self.examples.features)
         X = self.examples.X[self.rows].tocoo()
-        return unit(self.shared.sums(X.row, self.shared.rows(lemmas)[X.col], len(self.rows)))
+        rows = self.shared.rows(lemmas)[X.col]
+        bags, static = self.shared.bags(X.row[rows >= 0], rows[rows >= 0], len(self.rows))
+        return unit(bags @ static)
 
 
 def make_task(examples: Examples, settings: Settings, shared: Shared | None = None) -> Task:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from wsd_boot import progress
 from wsd_boot.encoding.vectors import encoder_of
@@ -29,7 +30,8 @@ def fit_model(
 ) -> TrainedModel:
     """`settings` are settled. `problems` may grow while `prepared` is read."""
     learner, words, shared, notes = learner_for(settings, given), {}, None, []
-    with progress.task("Training words") as advance:
+    # The matrices are small, and BLAS threads that wait for work take cores from the encoder.
+    with progress.task("Training words") as advance, threadpool_limits(1, "blas"):
         for examples in prepared:
             task = make_task(examples, settings, shared)
             fitted, shared = task.fit(clone(learner)), task.shared

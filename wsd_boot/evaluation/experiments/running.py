@@ -3,6 +3,7 @@
 import inspect
 import logging
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -216,7 +217,9 @@ def reproduce(
 
 
 def _write(result: dict[str, Any], experiment: Experiment, folder: Path) -> None:
-    drawn = ["scores", *experiment.plots]
+    drawn = ["scores", *experiment.plots] if find_spec("matplotlib") else []
+    if not drawn:
+        log.warning('Plots need an extra. In the project\'s folder, run: pip install ".[plots]"')
     for name in drawn:
         plots.draw(name, result, folder / f"{name}.png")
     write_text(
