@@ -92,7 +92,7 @@ SEED_KINDS = {
 
 
 def fit(
-    trial: Trial, prepared: list[Examples], settings: Settings, ablate: dict[str, Any]
+    trial: Trial, prepared: list[Examples], settings: Settings
 ) -> tuple[TrainedModel, dict[Any, str], Any]:
     """The model, the learner's own labels by context, and its curves by round."""
     words, curves, shared = {}, [], None
@@ -100,10 +100,6 @@ def fit(
     for examples in prepared:
         task, learner = make_task(examples, settings, shared), learner_for(settings)
         shared = task.shared
-        for name, value in ablate.items():
-            if not hasattr(learner, name):
-                raise InputError(f"The learner {settings.learner} has no part called {name!r}.")
-            setattr(learner, name, value)
         rounds = {}
         snapshots: dict[int, Labels] = {}
 
@@ -158,7 +154,6 @@ def bootstrap(
     engine: Engine = "cascade",
     seeds: str = "words",
     transductive: bool = False,
-    ablate: dict[str, Any] | None = None,
     **options: Any,
 ) -> Outcome:
     """Train from seeds. `transductive` scores the learner's own labels, on the training text."""
@@ -166,10 +161,8 @@ def bootstrap(
         raise InputError(f"Unknown kind of seeds {seeds!r}. {did_you_mean(seeds, SEED_KINDS)}")
     changes = {name: options.pop(name) for name in options.keys() & Settings.model_fields}
     settings = trial.settings_for(learner, options=options, **changes)
-    if (key := f"bootstrap {settings} {seeds} {ablate}") not in trial.memo:
-        trial.memo[key] = fit(
-            trial, trial.examples(SEED_KINDS[seeds](trial), settings), settings, ablate or {}
-        )
+    if (key := f"bootstrap {settings} {seeds}") not in trial.memo:
+        trial.memo[key] = fit(trial, trial.examples(SEED_KINDS[seeds](trial), settings), settings)
     model, labels, curves = trial.memo[key]
     if transductive and not trial.train:
         found = located(trial.test.instances, model.finder)

@@ -42,7 +42,7 @@ class Answers(NamedTuple):
     encoded: np.ndarray
 
 
-def _words(trial: Trial) -> Iterator[Word]:
+def sampled_words(trial: Trial) -> Iterator[Word]:
     def shuffled(gold: Gold, word: str) -> list[Instance]:
         own = [instance for instance in gold if instance.word == word]
         return [own[row] for row in np.random.default_rng(0).permutation(len(own))]
@@ -114,7 +114,7 @@ def scores(trial: Trial, word: Word, case: Case, engine: Engine) -> Iterator[flo
 
 def hiding(trial: Trial, case: Case, engine: Engine = "cascade") -> Outcome:
     """The case's score, as a mean over the seed sets, the words and the senses that were hidden."""
-    found = [score for word in _words(trial) for score in scores(trial, word, case, engine)]
+    found = [score for word in sampled_words(trial) for score in scores(trial, word, case, engine)]
     if not found:
         raise Inapplicable("it needs seeds, and words with enough senses")
     return Outcome([None] * len(trial.test), extra={"score": fmean(found)})

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-
 from wsd_boot.evaluation.experiments.tables import LABELS, system_names
 from wsd_boot.files.atomic import writing_file
 

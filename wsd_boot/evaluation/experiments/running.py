@@ -16,6 +16,7 @@ from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.evaluation import baselines
 from wsd_boot.evaluation.evaluating import data_digest
 from wsd_boot.evaluation.experiments import (
+    ablation,
     all_words,
     bootstrapping,
     open_world,
@@ -37,6 +38,7 @@ log = logging.getLogger(__name__)
 
 METHODS: dict[str, Callable[..., Outcome]] = {
     "bootstrap": bootstrapping.bootstrap,
+    "ablation": ablation.ablated,
     "hide-senses": open_world.hiding,
     "most-frequent": baselines.most_frequent,
     "seeds-alone": baselines.seeds_alone,
@@ -123,7 +125,7 @@ def _run_on(experiment: Experiment, data: Data, folders: Sequence[Path]) -> dict
         "signature": signature(
             "spacy", "scikit-learn", "onnxruntime",
             data=data_digest(trial.test.instances),
-            seeds=digest((trial.seeds, trial.definitions)),
+            seeds=digest((trial.seeds, trial.definitions, *trial.more_seeds)),
             settings=digest((trial.settings, experiment.systems)),
         ),
     }  # fmt: skip

@@ -53,9 +53,7 @@ def suggested(trial: Trial) -> Outcome:
         from_uses(examples, len(examples.senses), settings).target
         for examples in _without_seeds(trial)
     ]
-    model, *_ = fit(
-        trial, trial.examples(Seeds({t.word: t for t in targets}), settings), settings, {}
-    )
+    model, *_ = fit(trial, trial.examples(Seeds({t.word: t for t in targets}), settings), settings)
     return _best_mapping(trial, model_outcome(trial, model, "cascade"))
 
 
@@ -67,9 +65,7 @@ def k_means(trial: Trial) -> Outcome:
         examples.labels[rows] = uses.k_means(points, len(examples.senses), tries=10)
         examples.trusted[rows] = True
         prepared.append(examples)
-    return _best_mapping(
-        trial, model_outcome(trial, fit(trial, prepared, settings, {})[0], "encoder")
-    )
+    return _best_mapping(trial, model_outcome(trial, fit(trial, prepared, settings)[0], "encoder"))
 
 
 def reviewed(trial: Trial, questions: int = 20, random_seed: int | None = None) -> Outcome:
@@ -87,4 +83,4 @@ def reviewed(trial: Trial, questions: int = 20, random_seed: int | None = None) 
             if truth[row] >= 0:
                 review.answer(row, truth[row])
         prepared.append(review.answered())
-    return model_outcome(trial, fit(trial, prepared, settings, {})[0], "cascade")
+    return model_outcome(trial, fit(trial, prepared, settings)[0], "cascade")
