@@ -10,7 +10,7 @@ from wsd_boot import settings
 from wsd_boot.learners import make_learner
 
 FUNCTIONS = [getattr(wsd_boot, n) for n in wsd_boot.__all__ if n not in ("Model", "WsdError")]
-GROUPS = settings.Reading, settings.Compute, settings.Settings, settings.Tagging
+GROUPS = settings.Reading, settings.Compute, settings.Settings, settings.Tagging, settings.Layout
 
 
 @pytest.mark.parametrize("function", [*FUNCTIONS, wsd_boot.Model.tag], ids=lambda f: f.__qualname__)
@@ -20,7 +20,7 @@ def test_parameters_are_named_described_and_have_the_settings_defaults(function)
     for name, parameter in inspect.signature(function).parameters.items():
         assert parameter.kind != parameter.VAR_KEYWORD
         assert name == "self" or f"{name}:" in described or f"{name}," in described
-        if name in defaults and name != "split":
+        if name in defaults and name not in ("split", "language"):
             assert parameter.default == defaults[name], name
 
 

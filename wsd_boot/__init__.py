@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from wsd_boot.api import Model, load, stream, tag, tag_dataset, train
+    from wsd_boot.api import Model, count, load, stream, tag, tag_dataset, train
     from wsd_boot.corpus.sources import open_corpus
     from wsd_boot.errors import WsdError
     from wsd_boot.evaluation.evaluating import evaluate
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that `import wsd_boot` costs nothing.
 _HOMES = {
-    **dict.fromkeys(["Model", "train", "load", "tag", "stream", "tag_dataset"], "api"),
+    **dict.fromkeys(["Model", "count", "train", "load", "tag", "stream", "tag_dataset"], "api"),
     "open_corpus": "corpus.sources",
     "read_gold": "gold.reader",
     "evaluate": "evaluation.evaluating",
@@ -35,7 +35,7 @@ _HOMES = {
     "WsdError": "errors",
 }
 __all__ = [
-    "Model", "Tagger", "WsdError", "check_seeds", "evaluate", "lesk", "load", "open_corpus",
+    "Model", "Tagger", "WsdError", "check_seeds", "count", "evaluate", "lesk", "load", "open_corpus",
     "read_gold", "report", "reproduce", "score", "stream", "suggest_seeds", "tag", "tag_dataset",
     "train",
 ]  # fmt: skip

@@ -1,12 +1,13 @@
 """Train, load and tag from Python."""
 
-import logging
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from wsd_boot.corpus.sources import documents
+from wsd_boot.corpus.sources import documents, refuse_repeated_ids
 from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.execution.running import run
 from wsd_boot.model.model import ModelSource, TrainedModel
@@ -17,21 +18,21 @@ from wsd_boot.settings import (
     Discourse,
     Engine,
     InputFormat,
+    Layout,
     LearnerSettings,
     Reading,
     Settings,
 )  # fmt: skip
 from wsd_boot.tagging.datasets import with_senses
 from wsd_boot.tagging.highlight import TaggedText
-from wsd_boot.tagging.tagger import Tagger
+from wsd_boot.tagging.layout import prepared, tag_and_lay_out
+from wsd_boot.tagging.tagger import Models, Tagger
 
 if TYPE_CHECKING:
-    from datasets import Dataset
-
     from wsd_boot.learners.base import Learner
     from wsd_boot.seeds.files import SeedSource
 
-log = logging.getLogger(__name__)
+Rows = TypeVar("Rows")
 
 
 class Model(TrainedModel):
@@ -50,6 +51,7 @@ class Model(TrainedModel):
         encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
         input_format: InputFormat | None = None, split: str | None = None,
         workers: int = 1, ray: str | None = None,
+        keep: Sequence[str] = (), context: int = 0, rows: bool = False,
     ) -> list[Record]:  # fmt: skip
         """Tag a text or a corpus with this model. `wsd_boot.tag` describes the arguments.
 
@@ -62,7 +64,7 @@ class Model(TrainedModel):
             text, self, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
             alternatives=alternatives, pipeline=pipeline, encoding=encoding, text_column=text_column,
             id_column=id_column, input_format=input_format, split=split, workers=workers, ray=ray,
-            closed=closed,
+            closed=closed, keep=keep, context=context, rows=rows,
         )  # fmt: skip
 
 
@@ -70,6 +72,7 @@ class Model(TrainedModel):
 def train(
     texts: Any = (), seeds: "SeedSource | None" = None, *,
     learner: "str | Learner" = "guided", labelled: Any = (), per_sense: int | None = None,
+    update: ModelSource = None, compare: ModelSource = None,
     language: str = "en", pipeline: str | None = None, window: int = 10, width: int = 24,
     encoder: str | os.PathLike[str] | None = None, revision: str | None = None,
     max_encoded: int = 2000, keep_text: bool = True, closed: bool = False,
@@ -88,6 +91,9 @@ def train(
         learner: A name in `wsd_boot.learners.LEARNERS`, or an unfitted learner.
         labelled: Gold data whose labels are used, or a list of such.
         per_sense: Use only this many of each sense's labels, and the rest as raw text.
+        update: A model whose other words the result keeps, untouched. Its settings hold.
+        compare: A model to compare with: the log says which occurrences changed sense. None is
+            the model to update.
         language: Any language that spaCy tokenises.
         pipeline: A trained spaCy pipeline, for lemmas, parts of speech and dependencies.
         window: A seed fires within this many tokens of the target.
@@ -115,7 +121,8 @@ def train(
     from wsd_boot.seeds.files import read_seeds
     from wsd_boot.training.gathering import Gatherer
     from wsd_boot.training.setup import settled
-    from wsd_boot.training.trainer import fit_model
+    from wsd_boot.training.trainer import train_model
+    from wsd_boot.training.updating import inherited
 
     if per_sense is not None and (per_sense < 1 or not labelled):
         raise InputError("per-sense must be 1 or more, and goes with labelled data.")
@@ -134,16 +141,16 @@ def train(
     declared = read_seeds({} if seeds is None else seeds, encoding)
     sources = labelled if isinstance(labelled, list | tuple) else [labelled]
     golds = [as_gold(source, split="train", encoding=encoding) for source in sources]
-    gatherer = Gatherer(settled(settings, given))
-    prepared = gatherer.examples(corpus, declared, golds, per_sense, compute)
-    model = Model(*fit_model(prepared, gatherer.settings, gatherer.problems, given).contents)
-    for problem in model.problems:
-        log.warning("%s", problem)
-    return model
+    old = TrainedModel.open(update)
+    gatherer = Gatherer(settled(inherited(settings, old) if old else settings, given))
+    examples = gatherer.examples(corpus, declared, golds, per_sense, compute)
+    return Model(
+        *train_model(gatherer, examples, given, old, TrainedModel.open(compare) or old).contents
+    )
 
 
 def _reading(*values: str | None) -> Reading:
-    return Reading.given(**dict(zip(Reading.model_fields, values, strict=True)))
+    return Reading.given(**dict(zip(Reading.model_fields, values, strict=False)))
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -165,21 +172,27 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 @checks_keywords
 def stream(
-    corpus: Any, model: ModelSource = None, *,
+    corpus: Any, model: Models = None, *,
+    glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
+    keep: Sequence[str] = (), context: int = 0, rows: bool = False,
 ) -> Iterator[Record]:  # fmt: skip
     """Tag a corpus of any size, in flat memory.
 
     Args:
         corpus: Anything that `train` reads. A lone string is a path.
-        model, engine, min_confidence, closed, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        model, glossary, language, engine, min_confidence, closed, words, wordnet, alternatives,
+            pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers: How many processes to work in.
         ray: "local" or a cluster's address, to work on Ray.
+        keep: Columns of the input to copy into each record.
+        context: Add `left` and `right`: this many words of the text on each side.
+        rows: Give each row of the input instead, with its records in a list `senses`.
 
     Returns:
         The records one by one, in the corpus's order.
@@ -188,32 +201,44 @@ def stream(
         >>> next(stream(["The geese flew south."])).synset
         'goose.n.01'
     """
-    source = documents(corpus, _reading(encoding, text_column, id_column, input_format, split))
     tagger = Tagger(
         model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
-        alternatives=alternatives, pipeline=pipeline, closed=closed,
+        alternatives=alternatives, pipeline=pipeline, closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
-    compute = Compute(workers=workers, ray=ray)
-    return chain.from_iterable(run(tagger.records, source, tagger.batch_size, compute, "Tagging"))
+    reading = _reading(encoding, text_column, id_column, input_format, split)
+    layout = Layout.given(keep=keep, context=context, rows=rows)
+    return _records(corpus, reading, tagger, layout, Compute(workers=workers, ray=ray))
+
+
+def _records(
+    corpus: Any, reading: Reading, tagger: Tagger, layout: Layout, compute: Compute
+) -> Iterator[Record]:
+    refuse_repeated_ids(corpus, reading.replace(whole_rows=layout.rows))
+    source, layout = prepared(corpus, reading, tagger, layout)
+    job = partial(tag_and_lay_out, tagger, layout)
+    return chain.from_iterable(run(job, source, tagger.batch_size, compute, "Tagging"))
 
 
 @checks_keywords
 def tag(
-    text: Any, model: ModelSource = None, *,
+    text: Any, model: Models = None, *,
+    glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
+    keep: Sequence[str] = (), context: int = 0, rows: bool = False,
 ) -> list[Record]:  # fmt: skip
     """Give each target in a text its sense.
 
     Args:
         text: A string is the text itself. Anything else is a corpus, as `train` reads.
-        model: A `Model` or its folder. With None, every content word gets a WordNet sense.
-        engine, min_confidence, closed, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        model: A `Model`, its folder, or a list of such. With none, words get WordNet's senses.
+        glossary, language, engine, min_confidence, closed, words, wordnet, alternatives,
+            pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
-        workers, ray: As for `stream`.
+        workers, ray, keep, context, rows: As for `stream`.
 
     Returns:
         A record for each occurrence, in order. A notebook shows one text's as highlights.
@@ -222,33 +247,88 @@ def tag(
         >>> [record.synset for record in tag("She sat on the river bank.", words=["sit"])]
         ['sit.v.01']
     """
-    opened = TrainedModel.open(model)
-    records = stream(
-        [text] if isinstance(text, str) else text, opened, engine=engine, words=words,
-        min_confidence=min_confidence, wordnet=wordnet, alternatives=alternatives, pipeline=pipeline,
-        encoding=encoding, text_column=text_column, id_column=id_column, input_format=input_format,
-        split=split, workers=workers, ray=ray, closed=closed,
+    tagger = Tagger(
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        alternatives=alternatives, pipeline=pipeline, closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
-    return TaggedText(records, text, opened) if isinstance(text, str) else list(records)
+    records = _records(
+        [text] if isinstance(text, str) else text,
+        _reading(encoding, text_column, id_column, input_format, split),
+        tagger,
+        Layout.given(keep=keep, context=context, rows=rows),
+        Compute(workers=workers, ray=ray),
+    )
+    return (
+        TaggedText(records, text, tagger) if isinstance(text, str) and not rows else list(records)
+    )
+
+
+@checks_keywords
+def count(
+    corpus: Any, model: Models = None, *, by: str | None = None, pattern: str | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    glossary: "SeedSource | None" = None, language: str | None = None,
+    engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    wordnet: bool = False, closed: bool = False,
+    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    input_format: InputFormat | None = None, split: str | None = None,
+    workers: int = 1, ray: str | None = None,
+) -> list[Record]:  # fmt: skip
+    """Count each word's senses in a corpus of any size.
+
+    Args:
+        corpus: Anything that `train` reads. A lone string is a path.
+        by: A column. If there is none of that name: "doc", or the "year" or "decade" in its name.
+        pattern: A regular expression. Its first group, or its match, is taken from `by`'s value.
+        plot: A PNG, SVG or PDF file to draw the shares in.
+        model, glossary, language, engine, min_confidence, closed, words, wordnet: As for `Tagger`.
+        encoding, text_column, id_column, input_format, split: As for `open_corpus`.
+        workers, ray: As for `stream`.
+
+    Returns:
+        Rows of `by`'s value, `word`, `sense`, `count`, the sense's `share` of the word, and that
+        share's 95% interval, `share_low` and `share_high`.
+
+    Example:
+        >>> [(row.sense, row["count"]) for row in count(["A goose.", "Two geese."], words=["goose"])]
+        [('goose%1:05:00::', 2)]
+    """
+    from wsd_boot.tagging.count_plot import plot_counts, plot_format
+    from wsd_boot.tagging.counting import count_senses
+
+    if plot:
+        plot_format(Path(plot))
+    tagger = Tagger(
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        closed=closed, glossary=glossary, language=language,
+    )  # fmt: skip
+    reading = _reading(encoding, text_column, id_column, input_format, split)
+    counts = count_senses(corpus, reading, tagger, by, pattern, Compute(workers=workers, ray=ray))
+    if plot:
+        plot_counts(counts, by, Path(plot))
+    return counts
 
 
 @checks_keywords
 def tag_dataset(
-    dataset: "Dataset", model: ModelSource = None, *,
-    text_column: str = "text", num_proc: int | None = None,
+    dataset: Rows, model: Models = None, *,
+    glossary: "SeedSource | None" = None, language: str | None = None,
+    text_column: str = "text", num_proc: int | None = None, context: int = 0,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
-) -> "Dataset":  # fmt: skip
-    """Tag each row of a Hugging Face data set.
+) -> Rows:  # fmt: skip
+    """Tag each row of a table, and keep them all.
 
     Args:
-        dataset: The rows.
+        dataset: A pandas DataFrame, a `Dataset`, a `DatasetDict` or an `IterableDataset`.
         text_column: The column that holds the text.
-        num_proc: How many processes `Dataset.map` works in.
-        model, engine, min_confidence, closed, words, wordnet, alternatives, pipeline: As for `Tagger`.
+        num_proc: How many processes to work in. A streamed data set is tagged as it is read.
+        context: As for `stream`.
+        model, glossary, language, engine, min_confidence, closed, words, wordnet, alternatives,
+            pipeline: As for `Tagger`.
 
     Returns:
-        The data set, with a column `senses` that holds each row's records.
+        A copy of the same type, with a column `senses` that holds each row's records.
 
     Example:
         >>> from datasets import Dataset
@@ -257,6 +337,6 @@ def tag_dataset(
     """
     tagger = Tagger(
         model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
-        alternatives=alternatives, pipeline=pipeline, closed=closed,
+        alternatives=alternatives, pipeline=pipeline, closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
-    return with_senses(dataset, tagger, text_column, num_proc)
+    return with_senses(dataset, tagger, text_column, context, num_proc)

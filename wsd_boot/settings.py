@@ -74,6 +74,26 @@ class Reading(Options):
         default=None, description=f"{', '.join(CHOICES['input_format'])}.  [default: by suffix]"
     )
     split: str | None = Field(default=None, description="Of a data set that has several.")
+    carry: tuple[str, ...] = ()
+    """Columns that each document takes along."""
+    whole_rows: bool = False
+    """Whether it takes all of them, and is never cut into pieces."""
+    several: bool = False
+    """Whether several sources were named, so that NLTK's file ids need their corpus's name."""
+
+
+class Layout(Options):
+    """What the records of tagging have besides the answer."""
+
+    keep: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
+        default=(), description="Copy these columns into each record: A,B."
+    )
+    context: int = Field(
+        default=0, ge=0, le=100, description="Add left and right: this many words of the text."
+    )
+    rows: bool = Field(
+        default=False, description="One row out for each row in, with a list of senses."
+    )
 
 
 class Compute(Options):
@@ -151,6 +171,7 @@ class Tagging(Options):
     words: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
         default=(), description="Only these words, with commas between them."
     )
+    language: str | None = Field(default=None, description="Of the glossary.  [default: en]")
     alternatives: int = Field(
         default=0, ge=0, description="Give this many of WordNet's runners-up too."
     )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, get_encoder
 from wsd_boot.encoding.passages import Passage
-from wsd_boot.training.descriptions import SENTENCE_ENCODER, SENTENCE_ENCODER_MULTILINGUAL
+from wsd_boot.encoding.sentences import SENTENCE_ENCODER, SENTENCE_ENCODER_MULTILINGUAL
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 LONG = "Rain fell on the hills for a week, and nobody could cross to the town. " * 12

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from wsd_boot import __version__
-from wsd_boot.cli import evaluating, review, tagging, training, workbench
+from wsd_boot.cli import counting, evaluating, review, tagging, training, workbench
 from wsd_boot.errors import WorkerError, WsdError
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     training.demo,
     training.train,
     tagging.tag,
+    counting.count,
     workbench.report,
     evaluating.evaluate,
     evaluating.score,

@@ -76,7 +76,7 @@ def evaluate(
     key: Annotated[
         Path | None, Option(metavar="FILE", help="Its key.  [default: the one beside it]")
     ] = None,
-    model: o.ModelFolder = None,
+    models: o.ModelFolder = None,
     options: Annotated[Tagging, "engine", "min_confidence", "closed", "words"],
     answers: Annotated[
         Path | None, Option(metavar="FILE", help="Write the official answer file.")
@@ -106,6 +106,7 @@ def evaluate(
     from wsd_boot.gold.reader import key_beside
     from wsd_boot.model.model import TrainedModel
 
+    model = o.one_model(models)
     if answers:
         read = gold, key or key_beside(Path(gold)), model, compare, train
         refuse_overlap(answers, [Path(path) for path in read if path])

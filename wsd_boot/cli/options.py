@@ -9,15 +9,26 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 from typer import Argument, Option
 
 from wsd_boot.errors import InputError
-from wsd_boot.settings import Options, Reading
+from wsd_boot.settings import Options, Reading, Tagging
 
 if TYPE_CHECKING:
     from wsd_boot.corpus.sources import Corpus
+    from wsd_boot.tagging.tagger import Tagger
 
 SOURCES = "Files, folders, nltk:NAME, hf:NAME or sample:prose. '-' or none is standard input."
 Sources = Annotated[list[str] | None, Argument(metavar="[CORPUS]...", help=SOURCES)]
 Encoding = Annotated[str, Option(metavar="NAME", help="Of the input files.")]
-ModelFolder = Annotated[str | None, Option("--model", "-m", metavar="DIR", help="A trained model.")]
+ModelFolders = Annotated[
+    list[str] | None,
+    Option("--model", "-m", metavar="DIR", help="A trained model. May be repeated."),
+]
+ModelFolder = Annotated[
+    list[str] | None, Option("--model", "-m", metavar="DIR", help="A trained model.")
+]
+Glossary = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Senses with definitions, as TOML, CSV or TSV. No training."),
+]
 Words = Annotated[str | None, Option(metavar="A,B", help="Only these words.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
@@ -73,6 +84,27 @@ def corpus_from(sources: list[str] | None, reading: Reading) -> "Corpus":
     if not sources and sys.stdin.isatty():
         raise InputError("No input. Name files or folders, or pipe text in; see --help.")
     return Corpus(tuple(sources or ["-"]), reading)
+
+
+def one_model(folders: list[str] | None) -> str | None:
+    if len(folders or ()) > 1:
+        raise InputError("This command takes one model. Give --model once.")
+    return folders[0] if folders else None
+
+
+def tagger_from(
+    folders: list[str] | None, glossary: str | None, options: Tagging, reading: Reading
+) -> "Tagger":
+    from wsd_boot.model.model import TrainedModel
+    from wsd_boot.seeds.files import read_seeds
+    from wsd_boot.tagging.tagger import Tagger
+
+    models = [TrainedModel.load(folder) for folder in folders or ()]
+    start(
+        options.pipeline or next((m.settings.pipeline for m in models if m.settings.pipeline), None)
+    )
+    defined = read_seeds(glossary, reading.encoding) if glossary else None
+    return Tagger(models, glossary=defined, **dict(options))
 
 
 def start(pipeline: str | None = None) -> None:

@@ -9,7 +9,7 @@ from typer import Option
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import progress_bars, say
 from wsd_boot.errors import InputError, did_you_mean
-from wsd_boot.settings import Compute, Reading, Tagging
+from wsd_boot.settings import Compute, Layout, Reading, Tagging
 
 
 @o.with_settings
@@ -19,7 +19,8 @@ def tag(
     text: Annotated[
         list[str] | None, Option("--text", "-t", help="Tag this text. May be repeated.")
     ] = None,
-    model: o.ModelFolder = None,
+    models: o.ModelFolders = None,
+    glossary: o.Glossary = None,
     format: Annotated[
         str | None,
         Option(
@@ -35,6 +36,7 @@ def tag(
     ] = None,
     shards: Annotated[bool, Option("--shards", help="Make the output a folder of files.")] = False,
     options: Tagging,
+    layout: Layout,
     reading: Reading,
     compute: Compute,
 ) -> None:
@@ -45,19 +47,18 @@ def tag(
       wsd-boot tag --text "She sat on the bank and watched the cranes take off."
       wsd-boot tag --model plant-model --text "The plant will lay off 300 workers."
       wsd-boot tag news/ --model plant-model --engine rules --workers 4 --output senses.csv
+      wsd-boot tag notes.csv --glossary acronyms.csv --keep date,author --context 8
     """
-    from wsd_boot.corpus.sources import documents
     from wsd_boot.files.atomic import refuse_overlap
-    from wsd_boot.model.model import TrainedModel
     from wsd_boot.tagging import destinations
     from wsd_boot.tagging.formats import FORMATS, Rendering
-    from wsd_boot.tagging.tagger import Tagger
+    from wsd_boot.tagging.layout import prepared
 
     if text and sources:
         raise InputError("Give --text or input files, not both.")
     if shards and not output:
         raise InputError("--shards needs --output FOLDER.")
-    on_screen = not output and sys.stdout.isatty()
+    on_screen = not output and not layout.rows and sys.stdout.isatty()
     suffix = output.suffix.lower()[1:] if output else ""
     format = format or (suffix if suffix in FORMATS else "table" if on_screen else "jsonl")
     if format not in FORMATS or (format == "parquet" and not output):
@@ -68,15 +69,18 @@ def tag(
     files = None if text else o.corpus_from(sources, reading)
     if output:
         refuse_overlap(
-            output, [*(files.paths() if files else ()), *([Path(model)] if model else ())]
+            output,
+            [
+                *(files.paths() if files else ()),
+                *map(Path, filter(None, [*(models or ()), glossary])),
+            ],
         )
-    loaded = TrainedModel.open(model)
-    o.start(options.pipeline or (loaded and loaded.settings.pipeline) or None)
-    tagger = Tagger(loaded, **dict(options))
-    job = Rendering(tagger, format), files or documents(text), compute
+    tagger = o.tagger_from(models, glossary, options, reading)
+    corpus, layout = prepared(files or text, reading, tagger, layout)
+    job = Rendering(tagger, format, layout), corpus, compute
     with progress_bars(not on_screen):
         if output:
             destinations.to_path(*job, output, shards)
         elif not destinations.to_stream(*job, sys.stdout.buffer) and on_screen:
-            known = f" The model knows: {', '.join(loaded.words)[:300]}" if loaded else ""
+            known = f" The model knows: {', '.join(tagger.targets)[:300]}" if tagger.models else ""
             say(f"Found nothing to tag.{known}")

@@ -1,6 +1,7 @@
 """`train` and `demo`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +9,7 @@ from typer import Option
 
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import print_table, progress_bars, say
-from wsd_boot.errors import InputError
+from wsd_boot.errors import InputError, ModelError
 from wsd_boot.learners import LEARNERS
 from wsd_boot.settings import Compute, LearnerSettings, Reading, Settings
 
@@ -59,6 +60,9 @@ def train(
     options: LearnerSettings,
     reading: Reading,
     compute: Compute,
+    update: Annotated[
+        bool, Option("--update", help="Add or replace these words, and keep the model's others.")
+    ] = False,
     force: o.Force = False,
 ) -> None:
     """Learn senses from raw text and seed words.
@@ -82,16 +86,21 @@ def train(
     corpus = o.corpus_from(sources, reading) if sources or not labelled else None
     named = map(Path, filter(None, [*(labelled or ()), seeds]))
     refuse_overlap(output, [*(corpus.paths() if corpus else ()), *named])
-    check_destination(output, force)
+    old = None
+    if update:
+        old = api.load(output)
+    elif check_destination(output, force):
+        with suppress(ModelError):  # A damaged model may be replaced too.
+            old = api.load(output)
     chosen = settings.model_dump(exclude_unset=True) | dict(options) | dict(compute)
     split, encoding = reading.split or "train", reading.encoding
     with progress_bars():
         golds = [read_gold(gold, key, split=split, encoding=encoding) for gold in labelled or ()]
         model = api.train(
             corpus or (), seeds, learner=learner, labelled=golds, per_sense=per_sense,
-            encoding=encoding, **chosen,
+            encoding=encoding, update=old if update else None, compare=old, **chosen,
         )  # fmt: skip
-    model.save(output, force=force)
+    model.save(output, force=force or update)
     print_summary(model)
     say(f"Saved the model in {output}")
 

@@ -107,7 +107,7 @@ def check(
     *,
     sources: o.Sources = None,
     seeds: Annotated[str | None, o.SEEDS] = None,
-    model: o.ModelFolder = None,
+    models: o.ModelFolder = None,
     lines: Annotated[int, Option(metavar="N", min=0, help="Concordance lines for each seed.")] = 2,
     settings: Annotated[Settings, "language", "window"],
     reading: Reading,
@@ -123,7 +123,7 @@ def check(
     corpus = o.corpus_from(sources, reading)
     from wsd_boot.model.model import TrainedModel
 
-    loaded = TrainedModel.open(model)
+    loaded = TrainedModel.open(o.one_model(models))
     o.start(loaded.settings.pipeline if loaded else None)
     from wsd_boot.seeds.files import read_seeds
     from wsd_boot.workbench.checking import check_seeds

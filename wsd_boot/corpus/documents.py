@@ -1,13 +1,14 @@
 """Documents, cut into pieces and gathered into batches so that memory stays flat."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 PIECE = 200_000
 MARGIN = 2_000
 """Characters that a piece shares with each neighbour: more than any context reaches."""
 
-DocId = str | int
+DocId = Any
+"""A string or a number, or else a label of a DataFrame's index."""
 
 
 class Mark(NamedTuple):
@@ -30,6 +31,8 @@ class Document(NamedTuple):
     marks: tuple[Mark, ...] = ()
     marked_words: frozenset[str] = frozenset()
     """Words that occur only where `marks` says."""
+    row: Mapping[str, Any] | None = None
+    """The columns that were asked for."""
 
     @property
     def own(self) -> tuple[int, int]:
@@ -54,6 +57,16 @@ def split(name: DocId, text: str) -> Iterable[Document]:
     if len(text) <= PIECE:
         return (Document(name, text),)
     return pieces(name, (text[start : start + PIECE] for start in range(0, len(text), PIECE)))
+
+
+def rejoined(documents: Iterable[Document]) -> Iterator[Document]:
+    """Whole documents, from their pieces."""
+    held = []
+    for piece in documents:
+        held.append(piece.text[slice(*piece.own)])
+        if not piece.margins[1]:
+            yield piece._replace(text="".join(held), offset=0, margins=(0, 0))
+            held = []
 
 
 def batches(documents: Iterable[Document], size: int) -> Iterator[list[Document]]:

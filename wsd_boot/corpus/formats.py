@@ -75,7 +75,9 @@ def read_path(path: Path, reading: Reading) -> Iterator[Document]:
             yield from read_rows(name, json_rows(path, encoding), reading)
         case "csv" | "tsv":
             columns = [reading.text_column, *filter(None, [reading.id_column])]
-            yield from read_rows(name, table_rows(path, columns, encoding), reading)
+            yield from read_rows(
+                name, table_rows(path, columns, encoding, as_written=reading.whole_rows), reading
+            )
         case "parquet":
             yield from _read_parquet(path, reading)
         case "docbin":
@@ -95,7 +97,7 @@ def read_path(path: Path, reading: Reading) -> Iterator[Document]:
             yield from marked(gold)
 
 
-def printable(path: Path) -> str:
+def printable(path: Path | str) -> str:
     """A file's name need not be valid Unicode, but a document's id must."""
     return str(path).encode(errors="backslashreplace").decode()
 
@@ -126,15 +128,22 @@ def _columns(names: Iterable[str], reading: Reading, place: str) -> tuple[str, s
     return text or "", label
 
 
+def _needed(names: list[str], reading: Reading, place: str) -> list[str]:
+    """The columns to read, of a source that can leave the others on disk."""
+    wanted = *_columns(names, reading, place), *(_column(names, name) for name in reading.carry)
+    return [name for name in names if reading.whole_rows or name in wanted]
+
+
 def read_rows(
-    name: str, rows: Iterable[tuple[int, Mapping[str, Any]]], reading: Reading, unit: str = "line"
+    name: str, rows: Iterable[tuple[Any, Mapping[str, Any]]], reading: Reading, unit: str = "line"
 ) -> Iterator[Document]:
     known: Any = None
-    text_column, id_column = "", None
+    text_column, id_column, carried = "", None, {}
     for number, row in rows:
         if row.keys() != known:
             place = f"{name}, {unit} {number}" if name else f"Item {number}"
             known, (text_column, id_column) = row.keys(), _columns(row, reading, place)
+            carried = {name: column for name in reading.carry if (column := _column(row, name))}
         text, label = row[text_column], row[id_column] if id_column else None
         if not isinstance(text, str | None):
             raise InputError(
@@ -149,7 +158,13 @@ def read_rows(
                 if isinstance(label, str)
                 else orjson.dumps(label, default=str).decode().strip('"')
             )
-        yield from split(label, text or "")
+        if reading.whole_rows:
+            yield Document(label, text or "", row=row)
+        elif carried:
+            values = {name: row[column] for name, column in carried.items()}
+            yield from (piece._replace(row=values) for piece in split(label, text or ""))
+        else:
+            yield from split(label, text or "")
 
 
 def _read_parquet(path: Path, reading: Reading) -> Iterator[Document]:
@@ -157,7 +172,7 @@ def _read_parquet(path: Path, reading: Reading) -> Iterator[Document]:
 
     with open_bytes(path) as stream, _blaming(path, "Write the Parquet file again."):
         file = ParquetFile(stream, pre_buffer=False, buffer_size=2**20)
-        columns = list(filter(None, _columns(file.schema_arrow.names, reading, str(path))))
+        columns = _needed(file.schema_arrow.names, reading, str(path))
         rows = (row for part in file.iter_batches(256, columns=columns) for row in part.to_pylist())
         yield from read_rows(printable(path), enumerate(rows, 1), reading, "row")
 
@@ -165,8 +180,7 @@ def _read_parquet(path: Path, reading: Reading) -> Iterator[Document]:
 def read_dataset(name: str, dataset: Any, reading: Reading) -> Iterator[Document]:
     if not isinstance(dataset, Mapping):
         if dataset.column_names:
-            columns = _columns(dataset.column_names, reading, name)
-            dataset = dataset.select_columns(list(dict.fromkeys(filter(None, columns))))
+            dataset = dataset.select_columns(_needed(dataset.column_names, reading, name))
         yield from read_rows(name, enumerate(dataset.with_format(None)), reading, "row")
         return
     if reading.split and reading.split not in dataset:
@@ -201,16 +215,16 @@ def read_named_nltk(name: str, reading: Reading) -> Iterator[Document]:
     reader = getattr(nltk.corpus, name, None)
     with _blaming(f"nltk:{name}", "Give the corpus's folder of text instead."):
         reader.fileids()  # type: ignore[union-attr]
-    return read_nltk(reader)
+    return read_nltk(reader, f"nltk:{name}/" * reading.several)
 
 
-def read_nltk(reader: Any) -> Iterator[Document]:
+def read_nltk(reader: Any, prefix: str = "") -> Iterator[Document]:
     for name in reader.fileids():
         with _blaming(name, "Check the corpus reader's encoding."):
             if hasattr(reader, "tagged_words"):  # Its raw text is full of tags.
-                yield from split(name, " ".join(reader.words(name)))
+                yield from split(prefix + name, " ".join(reader.words(name)))
             else:
-                yield from split(name, reader.raw(name))
+                yield from split(prefix + name, reader.raw(name))
 
 
 def marked(gold: Gold) -> Iterator[Document]:

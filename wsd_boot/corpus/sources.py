@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wsd_boot.corpus import formats
-from wsd_boot.corpus.documents import Document, split
+from wsd_boot.corpus.documents import Document, rejoined, split
 from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.files.locations import bundled
 from wsd_boot.files.text import STDIN
@@ -18,6 +18,9 @@ from wsd_boot.gold.instances import Gold
 from wsd_boot.settings import InputFormat, Reading
 
 log = logging.getLogger(__name__)
+
+SOURCE = "doc_source"
+"""A column that every named source has: its file or its name."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,24 @@ class Corpus:
     sources: tuple[str | Path, ...]
     reading: Reading = Reading()  # noqa: RUF009
 
+    def __post_init__(self) -> None:
+        if len(self.sources) > 1 and not self.reading.several:
+            object.__setattr__(self, "reading", self.reading.replace(several=True))
+
     def __iter__(self) -> Iterator[Document]:
         for part in self.parts():
             if isinstance(part, Path):
-                yield from formats.read_path(part, self.reading)
+                read = formats.read_path(part, self.reading)
             elif part.startswith("nltk:"):
-                yield from formats.read_named_nltk(part.removeprefix("nltk:"), self.reading)
+                read = formats.read_named_nltk(part.removeprefix("nltk:"), self.reading)
             else:
-                yield from formats.read_hub(part.removeprefix("hf:"), self.reading)
+                read = formats.read_hub(part.removeprefix("hf:"), self.reading)
+            if SOURCE in self.reading.carry:
+                source = {SOURCE: formats.printable(part)}
+                read = (
+                    document._replace(row=source | dict(document.row or {})) for document in read
+                )
+            yield from _as_rows(read, self.reading)
 
     def parts(self) -> Iterator[str | Path]:
         """The smallest sources that can be read alone. A missing one is reported before any."""
@@ -91,6 +104,13 @@ def open_corpus(
     return Corpus(sources, reading)
 
 
+def _as_rows(read: Iterable[Document], reading: Reading) -> Iterable[Document]:
+    """With `whole_rows`, a document that came from no table is a row of its id and its text."""
+    if not reading.whole_rows:
+        return read
+    return (d if d.row else d._replace(row={"doc": d.id, "text": d.text}) for d in rejoined(read))
+
+
 def _named(source: str | Path) -> str | Path:
     if isinstance(source, str) and source.startswith("sample:"):
         return bundled("corpora") / f"{source.removeprefix('sample:')}.jsonl"
@@ -119,7 +139,7 @@ def _files(folder: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
             yield folder / entry.name
 
 
-def _is(value: Any, module: str, *kinds: str) -> bool:
+def is_instance(value: Any, module: str, *kinds: str) -> bool:
     """`isinstance` that does not import a heavy library that the caller has not."""
     return module in sys.modules and isinstance(
         value, tuple(getattr(sys.modules[module], kind) for kind in kinds)
@@ -136,21 +156,47 @@ def documents(source: Any, reading: Reading | None = None) -> Iterable[Document]
         return source
     if isinstance(source, str | os.PathLike):
         return Corpus((source if isinstance(source, str) else Path(source),), reading)
+    return _as_rows(_in_memory(source, reading), reading)
+
+
+def _in_memory(source: Any, reading: Reading) -> Iterable[Document]:
     if isinstance(source, Gold):
         return formats.marked(source)
-    if _is(source, "datasets", "Dataset", "DatasetDict", "IterableDataset", "IterableDatasetDict"):
+    if is_instance(
+        source, "datasets", "Dataset", "DatasetDict", "IterableDataset", "IterableDatasetDict"
+    ):
         return formats.read_dataset("dataset", source, reading)
     if hasattr(source, "fileids"):
         return formats.read_nltk(source)
-    if _is(source, "spacy.tokens", "DocBin"):
+    if is_instance(source, "spacy.tokens", "DocBin"):
         return formats.read_docbin("", source)
-    if _is(source, "pandas", "DataFrame"):
-        source = source.astype(object).where(source.notna(), None).to_dict("records")
-    if isinstance(source, Mapping | bytes) or _is(source, "spacy.tokens", "Doc"):
+    if is_instance(source, "pandas", "Series"):
+        if (
+            not source.map(lambda item: isinstance(item, str), na_action="ignore")
+            .fillna(True)
+            .all()
+        ):
+            return _items(source.where(source.notna(), ""), reading)
+        source = source.to_frame(reading.text_column)
+    if is_instance(source, "pandas", "DataFrame"):
+        rows = source.astype(object).where(source.notna(), None).to_dict("records")
+        return formats.read_rows("", zip(source.index.tolist(), rows, strict=True), reading)
+    if isinstance(source, Mapping | bytes) or is_instance(source, "spacy.tokens", "Doc"):
         source = [source]
     if not isinstance(source, Iterable):
         raise InputError(f"Cannot read a {type(source).__name__}. Give texts, paths or a Dataset.")
     return _items(source, reading)
+
+
+def refuse_repeated_ids(source: Any, reading: Reading) -> None:
+    """Records of a DataFrame are joined back on its index, unless it has a column of ids."""
+    if is_instance(source, "pandas", "DataFrame", "Series") and not source.index.is_unique:
+        columns = [str(name).lower() for name in getattr(source, "columns", ())]
+        if not (reading.id_column or reading.whole_rows or "id" in columns):
+            raise InputError(
+                "The index has a label twice, so the records could not be joined back on it. "
+                "Call reset_index() first, give id_column, or use tag_dataset."
+            )
 
 
 def _items(items: Iterable[Any], reading: Reading) -> Iterator[Document]:
@@ -163,7 +209,7 @@ def _items(items: Iterable[Any], reading: Reading) -> Iterator[Document]:
             yield from documents(item, reading)
         elif isinstance(item, Mapping):
             yield from formats.read_rows("", [(number, item)], reading)
-        elif _is(item, "spacy.tokens", "Doc"):
+        elif is_instance(item, "spacy.tokens", "Doc"):
             yield from split(number, item.text)
         else:
             raise InputError(

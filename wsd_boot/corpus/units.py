@@ -12,7 +12,7 @@ from typing import Any
 
 from wsd_boot.corpus.documents import Document, batches
 from wsd_boot.corpus.formats import printable, read_rows
-from wsd_boot.corpus.sources import Corpus
+from wsd_boot.corpus.sources import SOURCE, Corpus
 from wsd_boot.errors import InputError
 from wsd_boot.files.rows import json_rows, parse_json_lines
 from wsd_boot.files.text import MAX_LINE, STDIN, open_bytes
@@ -89,8 +89,10 @@ def units(corpus: Iterable[Document], size: int) -> Iterator[Unit]:
             return "stream", part, 0
         length = path.stat().st_size
         is_jsonl = (
-            reading.input_format or path.suffix.lower()[1:]
-        ) == "jsonl" and reading.encoding == "utf-8"
+            (reading.input_format or path.suffix.lower()[1:]) == "jsonl"
+            and reading.encoding == "utf-8"
+            and SOURCE not in reading.carry
+        )
         return "small" if length < size else "lines" if is_jsonl else "stream", path, length
 
     for kind, parts in groupby(map(sized, corpus.parts()), lambda part: part[0]):

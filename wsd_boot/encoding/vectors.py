@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,10 @@ CHARACTERS = 240
 """On each side. The second limit is for scripts without spaces."""
 WINDOW_WEIGHT = 0.5
 FLOAT16_MAX = 6e4
+
+
+def unit(vectors: NDArray[Any]) -> NDArray[Any]:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
 def passage(occurrence: Occurrence) -> Passage:
@@ -40,7 +44,10 @@ def passage_key(context: Passage) -> str:
 def encode_passages(
     encoder: Encoder, contexts: Sequence[Passage], layers: tuple[int, ...], cached: bool = True
 ) -> Vectors:
-    """A row for each passage, with its spans side by side, at the precision that the cache keeps."""
+    """A row for each passage, at the precision that the cache keeps.
+
+    A passage has two spans, a target and then the whole text, and their vectors are side by side.
+    """
 
     def encode(some: Sequence[Passage]) -> NDArray[np.float16]:
         joined = encoder.encode(some, layers).reshape(len(some), -1)

@@ -55,14 +55,17 @@ def _with_other(model: TrainedModel, instances: list[Instance]) -> list[Instance
 
     If a word's gold has none of the listed senses, their names just differ, and it is left alone.
     """
-    words = {number: model.words[o.word] for number, o in located(instances, model.finder).items()}
-    listed = {
-        n for n, word in words.items() if set(instances[n].senses) & set(word.senses) - {OTHER}
+    words = {
+        number: model.targets[o.word].target
+        for number, o in located(instances, model.finder).items()
     }
-    matched = {words[n].compiled.target for n in listed}
+    listed = {
+        n for n, word in words.items() if set(instances[n].senses) & set(word.sense_names) - {OTHER}
+    }
+    matched = {words[n] for n in listed}
     unlisted = {
         n for n, word in words.items()
-        if n not in listed and word.compiled.target in matched and word.compiled.target.other is not None
+        if n not in listed and word in matched and word.other is not None
     }  # fmt: skip
     if renamed := sorted({sense for n in unlisted for sense in instances[n].senses} - {OTHER}):
         log.warning(
@@ -78,7 +81,7 @@ def _about_model(
     found = located(instances, model.finder)
     if not found:
         raise InputError(
-            f"The gold data has none of the model's words ({', '.join(model.words)[:200]}). "
+            f"The gold data has none of the model's words ({', '.join(model.targets)[:200]}). "
             "Give the data that it was made for, or add a `word` column."
         )
     if missing := sorted({i.word for n, i in enumerate(instances) if n not in found}):
@@ -92,7 +95,7 @@ def _about_model(
     unused = {
         w: spare
         for w in used
-        if (spare := [s for s in model.words[w].senses if s not in used[w] | {OTHER}])
+        if (spare := [s for s in model.targets[w].target.sense_names if s not in used[w] | {OTHER}])
     }
     for word, senses in unused.items():
         log.warning(
@@ -119,7 +122,7 @@ def _model_signature(model: TrainedModel | None, engine: Engine) -> dict[str, An
     settings = model.settings
     return {
         "model": model.fingerprint,
-        "seeds": digest([word.compiled.target for word in model.words.values()]),
+        "seeds": digest([compiled.target for compiled in model.targets.values()]),
         "learner": settings.learner,
         "settings": digest(settings),
         "engine": engine if settings.encoder else "rules",

@@ -1,14 +1,13 @@
 """A model's answers, or WordNet's, for targets that gold data points at."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 from wsd_boot.gold.instances import Instance
 from wsd_boot.model.model import TrainedModel
 from wsd_boot.records import Answer
+from wsd_boot.seeds import patterns
 from wsd_boot.seeds.patterns import Compiled, Pattern
 from wsd_boot.settings import Engine, Settings
-from wsd_boot.text.contexts import contexts
 from wsd_boot.text.finder import Finder
 from wsd_boot.text.occurrences import Occurrence, Spans
 
@@ -55,13 +54,11 @@ def seeds_fired(
     fired: dict[int, list[Pattern]] = {}
     for word, target in targets.items():
         numbers = [number for number, occurrence in found.items() if occurrence.word == word]
-        slices = contexts(Spans.of([found[number] for number in numbers]), settings)
-        rows = (
-            row
-            for read in slices
-            for row in target.fired(read, slice(None), settings.window).tolist()
+        fired.update(
+            zip(
+                numbers,
+                patterns.seeds_fired(target, [found[n] for n in numbers], settings),
+                strict=True,
+            )
         )
-        fired |= {
-            n: list(compress(target.patterns, row)) for n, row in zip(numbers, rows, strict=True)
-        }
     return fired

@@ -55,16 +55,27 @@ class Spellings(dict[str, str]):
 
 
 def table_rows(
-    path: Path, required: Sequence[str], encoding: str = "utf-8"
+    path: Path,
+    required: Sequence[str],
+    encoding: str = "utf-8",
+    *,
+    alternatives: Sequence[Sequence[str]] = (),
+    as_written: bool = False,
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row with its line number, keyed by `column_key`. Empty rows are passed over.
+    """Each row with its line number, keyed by `column_key` or `as_written`. Empty rows are passed over.
 
-    The header is the first line that has the required columns, and it settles the separator.
+    The header is the first line that has the required columns or one of the `alternatives`.
+    It settles the separator.
     """
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     lines = numbered_lines(path, encoding)
-    wanted = [column_key(name) for name in required]
-    header, separator, spaced = _find_header(path, lines, wanted)
+    choices = [[column_key(name) for name in names] for names in (required, *alternatives)]
+    written, wanted, separator, spaced = _find_header(path, lines, choices)
+    keys = header = [column_key(name) for name in written]
+    if as_written:
+        keys = [name.strip() or f"column {number}" for number, name in enumerate(written, 1)]
+        for name in (name for name in keys if keys.count(name) > 1):
+            raise InputError(f"{path}: two columns are called {name!r}. Rename one.")
     needed = max(header.index(name) for name in wanted) + 1
     for number, cells in _records(path, lines, separator, spaced):
         if not "".join(cells).strip() or [column_key(cell) for cell in cells] == header:
@@ -74,13 +85,13 @@ def table_rows(
                 f"{path}, line {number}: {len(cells)} cells under a header of {len(header)}. "
                 f"Fill the row, and put quotes round any cell that holds {separator!r}."
             )
-        yield number, dict(zip(header, cells + [""] * len(header), strict=False))
+        yield number, dict(zip(keys, cells + [""] * len(header), strict=False))
 
 
 def _find_header(
-    path: Path, lines: Iterator[tuple[int, str]], wanted: list[str]
-) -> tuple[list[str], str, bool]:
-    """The column keys, the separator, and whether a space follows each separator."""
+    path: Path, lines: Iterator[tuple[int, str]], choices: list[list[str]]
+) -> tuple[list[str], list[str], str, bool]:
+    """The column names, the choice that they have, the separator, and whether spaces follow it."""
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",\t;|"
     first = ""
     for number, line in islice(lines, HEADER_WITHIN):
@@ -88,12 +99,18 @@ def _find_header(
         for separator in separators:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             header = [column_key(cell) for cell in cells]
-            if set(wanted) <= set(header):
+            for wanted in (wanted for wanted in choices if set(wanted) <= set(header)):
                 if twice := [name for name in wanted if header.count(name) > 1]:
                     raise InputError(
                         f"{path}, line {number}: two columns are called {twice[0]!r}. Rename one."
                     )
-                return header, separator, line.count(separator) == line.count(f"{separator} ") > 0
+                return (
+                    cells,
+                    wanted,
+                    separator,
+                    line.count(separator) == line.count(f"{separator} ") > 0,
+                )
+    wanted = choices[0]
     raise InputError(
         f"{path}: no header with the column{'s' * (len(wanted) > 1)} {', '.join(wanted)}; the "
         f"file starts with {first[:80]!r}. Add or rename the columns."

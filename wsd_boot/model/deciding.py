@@ -52,10 +52,11 @@ class Decisions:
         self._read, self._shared, self._closed = read.take(self._order), shared, closed
         bounds = np.flatnonzero(np.diff(numbers[self._order], prepend=-1, append=-1)).tolist()
         self._groups = []
+        tokens = np.count_nonzero(np.hstack([self._read.left, self._read.right]), axis=1)
         for first, last in pairwise(bounds):
             word, rows = words[self._read.spans.words[first]], slice(first, last)
             shapes = shapes_of(self._read, rows, word.compiled) if word.profiles else None
-            seen = Observed(word.compiled.fired(self._read, rows, window), shapes)
+            seen = Observed(word.compiled.fired(self._read, rows, window), shapes, tokens[rows])
             self._groups.append(_Group(word, rows, seen))
         self._answers: list[Answer | None] = []
         self._unsure = np.zeros(len(numbers), bool)

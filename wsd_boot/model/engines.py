@@ -10,6 +10,10 @@ from wsd_boot.model.profiles import Shapes, logistic
 from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import WordModel
 
+FEW_TOKENS = 6
+"""A context with fewer tokens than this gives a vector that is believed only in proportion."""
+BLIND_FIT = 2.0
+"""The log odds that the nearest sense fits, where there is no context to go by."""
 DOUBT = 0.45
 """The most of `other`'s probability that goes back to a listed sense which fits too."""
 
@@ -20,9 +24,11 @@ class Observed(NamedTuple):
     seeds: Labels
     """Occurrences by seeds: how many tokens from the target each fires, or 0."""
     shapes: Shapes | None
+    tokens: Labels
+    """How many tokens of context each has."""
 
     def take(self, rows: Labels) -> "Observed":
-        return Observed(self.seeds[rows], self.shapes and self.shapes.take(rows))
+        return Observed(self.seeds[rows], self.shapes and self.shapes.take(rows), self.tokens[rows])
 
 
 class Matches(NamedTuple):
@@ -95,7 +101,7 @@ def by_rules(
         )
         lemmas = np.bincount(matches.row[matches.is_lemma], minlength=count)
         measures = word.profiles.by_wording(X @ word.profiles.lemma_odds[used], lemmas)
-        fit = logistic(word.profiles.odds_of_fit(measures, shared.rules_fit, seen.shapes))
+        fit = logistic(measures @ shared.rules_fit + word.profiles.shape_odds(seen.shapes))
     verdicts = _verdicts(word, pi, fit, seen, closed)
     support, chosen = np.zeros(len(matched)), verdicts.senses[matches.row]
     support[matched] = rules.prediction.support(rules.theta[used])[X.indices, chosen[matched]]
@@ -108,11 +114,11 @@ def by_encoder(
     word: WordModel, shared: Shared | None, encoded: Vectors, seen: Observed, closed: bool
 ) -> Verdicts:
     assert word.head
-    fit = None
+    pi, fit = word.head.predict(encoded), None
     if shared and (profiles := word.profiles) and seen.shapes:
+        belief = np.minimum((seen.tokens[:, None] + 1) / (FEW_TOKENS + 1), 1)
         meanings = shared.meanings(encoded, profiles.origin, profiles.scale)
-        fit = logistic(
-            profiles.leeway
-            + profiles.odds_of_fit(profiles.by_meaning(meanings), shared.encoder_fit, seen.shapes)
-        )
-    return _verdicts(word, word.head.predict(encoded), fit, seen, closed)
+        odds = profiles.leeway + profiles.by_meaning(meanings) @ shared.encoder_fit
+        fit = logistic(belief * odds + (1 - belief) * BLIND_FIT + profiles.shape_odds(seen.shapes))
+        pi = normalised(pi**belief)
+    return _verdicts(word, pi, fit, seen, closed)

@@ -49,18 +49,21 @@ def _feature(name: str) -> list[str]:
 def entries(text: bytes) -> bytes:
     return orjson.dumps(
         [
-            {
-                "compiled": {
-                    "target": word["target"] | {"closed": True},
-                    "forms": [word["forms"], word["target"]["case_sensitive"]],
-                    "patterns": word["patterns"],
-                },
-                "features": list(map(_feature, word["rules"]["names"])),
-                "prediction": word["rules"]["prediction"],
-                "lines": word["sample"]["lines"],
-                "training": word["training"],
-                "threshold": THRESHOLD,
-            }
-            for word in orjson.loads(text)
+            [
+                {
+                    "compiled": {
+                        "target": word["target"] | {"closed": True},
+                        "forms": [word["forms"], word["target"]["case_sensitive"]],
+                        "patterns": word["patterns"],
+                    },
+                    "features": list(map(_feature, word["rules"]["names"])),
+                    "prediction": word["rules"]["prediction"],
+                    "lines": word["sample"]["lines"],
+                    "training": word["training"],
+                    "threshold": THRESHOLD,
+                }
+                for word in orjson.loads(text)
+            ],
+            [],
         ]
     )

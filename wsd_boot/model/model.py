@@ -3,25 +3,32 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import repeat
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
+
+import numpy as np
 
 from wsd_boot.encoding import vectors
 from wsd_boot.encoding.encoder import Probe
 from wsd_boot.errors import EncoderError, InputError
 from wsd_boot.execution.process import collection_paused
 from wsd_boot.model import folders, storage
-from wsd_boot.model.deciding import Decisions
+from wsd_boot.model.deciding import ENCODED_AT_ONCE, Decisions
+from wsd_boot.model.glossary import Glossary
 from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import SenseSummary, WordModel
 from wsd_boot.records import Answer
-from wsd_boot.seeds.patterns import Compiled, finder_for
+from wsd_boot.seeds.files import SeedSource
+from wsd_boot.seeds.glossaries import read_glossary
+from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for
 from wsd_boot.settings import Engine, Settings
 from wsd_boot.text.contexts import contexts
 from wsd_boot.text.finder import Finder
+from wsd_boot.text.language import get_language
 from wsd_boot.text.occurrences import Occurrence, Spans
 
 
@@ -35,19 +42,22 @@ class TrainedModel:
     probe: Probe | None = None
     """How the encoder behaved in training. Format 1 did not record that."""
     shared: Shared | None = None
+    glossary: Mapping[str, Compiled] = field(default_factory=dict)
+    """The words that were not learned from text, and are decided by their definitions."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "words", MappingProxyType(dict(self.words)))
+        object.__setattr__(self, "glossary", MappingProxyType(dict(self.glossary)))
 
     def __repr__(self) -> str:
-        return f"<wsd_boot {self.settings.learner} model of {', '.join(self.words)}>"
+        return f"<wsd_boot {self.settings.learner} model of {', '.join(self.targets)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_files, (self.to_files(),)
 
     @property
     def contents(self) -> storage.Contents:
-        return self.settings, self.words, self.problems, self.probe, self.shared
+        return self.settings, self.words, self.problems, self.probe, self.shared, self.glossary
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the model's folder, which appears whole or not at all.
@@ -71,6 +81,12 @@ class TrainedModel:
         return cls.from_files(folders.read_folder(Path(path)), str(path))
 
     @classmethod
+    def from_glossary(cls, source: SeedSource, language: str, encoding: str = "utf-8") -> Self:
+        settings = Settings(learner="glossary", language=get_language(language).nlp.lang)
+        targets = (t if t.closed else t.opened() for t in read_glossary(source, encoding))
+        return cls(settings, {}, glossary=compile_targets(targets, settings.language))
+
+    @classmethod
     def open(cls, model: "ModelSource") -> "TrainedModel | None":
         """Load the model if it is a path."""
         return model if model is None or isinstance(model, TrainedModel) else cls.load(model)
@@ -86,14 +102,18 @@ class TrainedModel:
 
     @property
     def targets(self) -> dict[str, Compiled]:
-        return {name: word.compiled for name, word in self.words.items()}
+        return {name: word.compiled for name, word in self.words.items()} | dict(self.glossary)
 
     @cached_property
     def finder(self) -> Finder:
         return finder_for(self.targets, self.settings.language)
 
     def check_engine(self, engine: Engine) -> None:
-        if engine == "encoder" and not self.settings.encoder:
+        if engine == "rules" and not self.words:
+            raise InputError(
+                "Definitions are read by an encoder, so there is no engine 'rules'. Leave it out."
+            )
+        if engine == "encoder" and self.words and not self.settings.encoder:
             raise InputError(
                 f"This model was trained by {self.settings.learner}, without an encoder. "
                 "Use --engine rules, or train it again with --learner guided."
@@ -109,9 +129,34 @@ class TrainedModel:
     ) -> Iterator[Answer | None]:
         """An answer for each span; None where a pipeline finds another part of speech.
 
+        The rules, which must work with no encoder, give none for the glossary's words either.
+
         `docs` has a spaCy Doc for each of the spans' texts, if the caller has those already.
         """
         self.check_engine(engine)
+        defined = np.array(
+            [word in self.glossary for word in spans.words] if self.glossary else [], bool
+        )
+        if not defined.any():
+            return self._learned(spans, engine, closed, cached, docs)
+        learned = self._learned(spans.take(np.flatnonzero(~defined)), engine, closed, cached, docs)
+        by_definition = (
+            answer
+            for rows in np.array_split(
+                np.flatnonzero(defined), defined.sum() // ENCODED_AT_ONCE + 1
+            )
+            for answer in self._glossary.decide(spans.take(rows).occurrences(), closed, cached)
+        )
+        others = repeat(None) if engine == "rules" else by_definition
+        return (next(others if is_defined else learned) for is_defined in defined)
+
+    @cached_property
+    def _glossary(self) -> Glossary:
+        return Glossary(self.glossary, self.settings)
+
+    def _learned(
+        self, spans: Spans, engine: Engine, closed: bool, cached: bool, docs: Sequence[Any]
+    ) -> Iterator[Answer | None]:
         for read in contexts(spans, self.settings, docs):
             decisions = Decisions(read, self.words, self.shared, self.settings.window, closed)
             if engine != "rules" and self.settings.encoder:

@@ -71,10 +71,10 @@ class Profiles(Part):
         odds = (seen + np.outer(lemmas, self.unseen_odds)) / np.sqrt(np.maximum(lemmas, 1))[:, None]
         return measures(odds, self.sizes)
 
-    def odds_of_fit(self, inputs: Floats, weights: Floats, shapes: Shapes) -> Floats:
-        """The regression's log odds, and by naive Bayes those of the target's case and inflection."""
+    def shape_odds(self, shapes: Shapes) -> Floats:
+        """What the target's case and inflection add, by naive Bayes, to the log odds of fitting."""
         inflection = self.form_odds[shapes.form] + self.pos_odds[shapes.pos]
-        return inputs @ weights + self.case_odds[shapes.case] + INFLECTION_WEIGHT * inflection
+        return self.case_odds[shapes.case] + INFLECTION_WEIGHT * inflection
 
 
 def measures(likeness: Floats, sizes: Floats) -> Floats:

@@ -8,13 +8,10 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from wsd_boot.encoding.vectors import unit
 from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Floats, Labels, Matrix
 from wsd_boot.model.parts import Part
-
-
-def unit(vectors: NDArray[np.floating]) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
 @dataclass(frozen=True)

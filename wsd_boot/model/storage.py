@@ -37,8 +37,16 @@ class _Entry(NamedTuple):
     threshold: float
 
 
-_ENTRIES = TypeAdapter(list[_Entry])
-Contents = tuple[Settings, Mapping[str, WordModel], tuple[str, ...], Probe | None, Shared | None]
+_ENTRIES = TypeAdapter(tuple[list[_Entry], list[Compiled]])
+"""The learned words, and the glossary's."""
+Contents = tuple[
+    Settings,
+    Mapping[str, WordModel],
+    tuple[str, ...],
+    Probe | None,
+    Shared | None,
+    Mapping[str, Compiled],
+]
 
 
 def _digest(content: bytes) -> str:
@@ -51,7 +59,7 @@ def _checksum(manifest: dict[str, Any]) -> str:
 
 
 def pack(contents: Contents) -> dict[str, bytes]:
-    settings, words, problems, probe, shared = contents
+    settings, words, problems, probe, shared, glossary = contents
     entries = [
         _Entry(
             w.compiled,
@@ -75,7 +83,7 @@ def pack(contents: Contents) -> dict[str, bytes]:
             f"all.shared.{field}": np.ascontiguousarray(a)
             for field, a in (shared.arrays | {"lemmas": lemmas}).items()
         }
-    text, numbers = _ENTRIES.dump_json(entries), safetensors.save(arrays)
+    text, numbers = _ENTRIES.dump_json((entries, list(glossary.values()))), safetensors.save(arrays)
     files = {f"words-{_digest(text)}.json": text, f"arrays-{_digest(numbers)}.safetensors": numbers}
     manifest = {
         "format": "wsd_boot model",
@@ -139,15 +147,11 @@ def unpack(files: dict[str, bytes], name: str) -> Contents:
     if manifest["format_version"] == 1:
         format_1.refuse_unknown_tokens(arrays.values(), name)
         settings, text = format_1.settings(settings), format_1.entries(text)
+    entries, glossary = _ENTRIES.validate_json(text)
     words = {
         entry.compiled.target.word: _word(entry, arrays[str(number)])
-        for number, entry in enumerate(_ENTRIES.validate_json(text))
+        for number, entry in enumerate(entries)
     }
     probe = probe and Probe(probe[0], tuple(probe[1]))
-    return (
-        Settings(**settings),
-        words,
-        tuple(manifest["problems"]),
-        probe,
-        _shared(arrays["all"]["shared"]),
-    )
+    shared, defined = _shared(arrays["all"]["shared"]), {c.target.word: c for c in glossary}
+    return Settings(**settings), words, tuple(manifest["problems"]), probe, shared, defined

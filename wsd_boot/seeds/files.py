@@ -3,7 +3,8 @@
 import os
 import tomllib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,12 @@ from wsd_boot.errors import SeedError, did_you_mean
 from wsd_boot.files.locations import bundled
 from wsd_boot.files.rows import Spellings, table_rows
 from wsd_boot.files.text import open_text, refuse_binary, suffix_of
-from wsd_boot.seeds.targets import Seeds, parse_seeds, tidy
+from wsd_boot.seeds.targets import LONGEST, Seeds, parse_seeds, tidy
 
 MAX_CHARACTERS = 2**25
+WORDS, DEFINITIONS = ("word", "term", "acronym"), ("definition", "expansion")
+SHEETS = [("word", "sense", "seed"), *product(WORDS, DEFINITIONS)]
+"""The columns that a sheet must have: any one of these."""
 SeedSource = Seeds | Mapping[str, Any] | str | os.PathLike[str]
 
 
@@ -68,20 +72,35 @@ def _toml(path: Path) -> Seeds:
         ) from error
 
 
+def _sheet_rows(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """A sheet of definitions needs no seeds, and a sense with no name goes by its definition."""
+    for number, row in table_rows(path, SHEETS[0], encoding, alternatives=SHEETS[1:]):
+        word, definition = (
+            next((row[n] for n in names if n in row), "") for names in (WORDS, DEFINITIONS)
+        )
+        yield (
+            number,
+            {"sense": definition[:LONGEST].strip(), **row, "word": word, "definition": definition},
+        )
+
+
 def _spreadsheet(path: Path, encoding: str) -> Seeds:
     declared: dict[str, dict[str, Any]] = {}
     words: Spellings = Spellings()
     senses_of: dict[str, Spellings] = defaultdict(Spellings)
     problems: dict[str, str] = {}
     word = sense = ""
-    for number, row in table_rows(path, ["word", "sense", "seed"], encoding):
+    for number, row in _sheet_rows(path, encoding):
         # People write a word or a sense once, and leave the cells below it empty or merged.
         if (typed := tidy(row["word"])) and words(typed) != word:
             word, sense = words(typed), ""
+        if "seed" not in row and row["word"].strip() and not row["sense"]:
+            sense = ""
         if typed := tidy(row["sense"]):
             sense = senses_of[word](typed)
         if not (word and sense):
-            problems[word] = f"{path}, line {number}: no {'sense' if word else 'word'}. Fill it in."
+            missing = "word" if not word else "sense" if "seed" in row else "definition"
+            problems[word] = f"{path}, line {number}: no {missing}. Fill it in."
             continue
         senses = declared.setdefault(word, {"senses": {}})["senses"]
         entry = senses.setdefault(sense, {"seeds": [], "definition": [], "examples": []})

@@ -1,20 +1,22 @@
 """Seeds and targets with their inflections spelt out, and the test of whether a seed fires."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wsd_boot.seeds.targets import Target
-from wsd_boot.text.contexts import Cells, Contexts, Ids
+from wsd_boot.settings import Settings
+from wsd_boot.text.contexts import Cells, Contexts, Ids, contexts
 from wsd_boot.text.features import Feature, Template
 from wsd_boot.text.finder import Finder, Forms
 from wsd_boot.text.inflection import UNIVERSAL, Inflector
 from wsd_boot.text.language import fold, get_language
-from wsd_boot.text.occurrences import Ints
+from wsd_boot.text.occurrences import Ints, Occurrence, Spans
 from wsd_boot.text.tokens import Strings
 
 
@@ -85,6 +87,20 @@ class Compiled:
         """False when a pipeline's tag is another part of speech than the user asked for."""
         tag = {"PROPN": "NOUN", "AUX": "VERB"}.get(tag, tag)
         return not (tag and self.target.pos) or tag == UNIVERSAL[self.target.pos or ""]
+
+
+def seeds_fired(
+    compiled: Compiled, occurrences: Sequence[Occurrence], settings: Settings
+) -> list[list[Pattern]]:
+    if not compiled.patterns:
+        return [[] for _ in occurrences]
+    slices = contexts(Spans.of(occurrences), settings)
+    rows = (
+        row
+        for read in slices
+        for row in compiled.fired(read, slice(None), settings.window).tolist()
+    )
+    return [list(compress(compiled.patterns, row)) for row in rows]
 
 
 def finder_for(targets: Mapping[str, Compiled], language: str) -> Finder:

@@ -14,36 +14,63 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-import orjson
-
 from wsd_boot.corpus.documents import Document
 from wsd_boot.errors import OutputError
 from wsd_boot.execution.running import run
 from wsd_boot.files.atomic import writing_file, writing_new_folder
 from wsd_boot.settings import Compute
-from wsd_boot.tagging.formats import FORMATS, Rendering, arrow_schema
+from wsd_boot.tagging import highlight
+from wsd_boot.tagging.formats import Rendering
 
 log = logging.getLogger(__name__)
 
 
+def _join_parquet(rendering: Rendering, shards: list[Path], stream: IO[bytes]) -> None:
+    """A column that one batch has only nulls in takes its type from the others."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter, read_schema, read_table
+
+    try:
+        schemas = [read_schema(shard) for shard in shards] or [
+            read_schema(io.BytesIO(rendering([])))
+        ]
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise OutputError(
+            f"A column changes its type, which Parquet cannot hold ({error}). Write jsonl."
+        ) from error
+    with ParquetWriter(stream, schema) as writer:
+        for shard in shards:
+            writer.write_table(read_table(shard, schema=schema))
+
+
 def _join(rendering: Rendering, parts: Iterable[bytes], stream: IO[bytes]) -> bool:
     """Returns whether any part had anything in it."""
-    if rendering.format == "parquet":
-        from pyarrow.parquet import ParquetFile, ParquetWriter
-
-        with ParquetWriter(stream, arrow_schema(rendering.tagger)) as writer:
-            for part in parts:
-                writer.write_table(ParquetFile(io.BytesIO(part)).read())
-        return True
-    kind = FORMATS[rendering.format]
-    header, found = kind.header(rendering.tagger), False
+    is_page, header, found = rendering.format == "html", None, False
+    start = highlight.page_start().encode() * is_page
     for part in parts:
-        stream.write(header + part)
+        if rendering.format == "csv":
+            own, _, part = part.partition(b"\r\n")
+            if header is None:
+                start = (header := own) + b"\r\n"
+            elif own != header:
+                raise OutputError(
+                    "The rows do not all have the same columns, as CSV needs. Write jsonl."
+                )
+        stream.write(start + part)
         stream.flush()
-        header, found = b"", found or bool(part)
-    stream.write(header + kind.footer)
+        start, found = b"", found or bool(part)
+    no_batch = rendering([]) if rendering.format == "csv" and header is None else start
+    stream.write(no_batch + highlight.PAGE_END.encode() * is_page)
     stream.flush()
     return found
+
+
+def _join_shards(rendering: Rendering, shards: list[Path], stream: IO[bytes]) -> None:
+    if rendering.format == "parquet":
+        _join_parquet(rendering, shards, stream)
+    else:
+        _join(rendering, (shard.read_bytes() for shard in shards), stream)
 
 
 def to_stream(
@@ -63,10 +90,12 @@ class _Sharding:
 
     def __call__(self, documents: list[Document]) -> tuple[Path, bool]:
         digest = hashlib.sha256(
-            f"{self.rendering.tagger.fingerprint}{self.rendering.format}".encode()
+            f"{self.rendering.tagger.fingerprint}{self.rendering.format}{self.rendering.layout}".encode()
         )
         for document in documents:
-            digest.update(orjson.dumps([document.id, len(document.text), *document[2:5]], list))
+            digest.update(
+                ascii([document.id, len(document.text), *document[2:5], document.row]).encode()
+            )
             digest.update(document.text.encode(errors="surrogatepass"))
         shard = self.folder / digest.hexdigest()[:32]
         if not (done := shard.exists()):
@@ -85,6 +114,8 @@ def to_path(
 ) -> None:
     """Write one file, or with `shards` a new folder of them. Either appears only when whole."""
     if path.is_char_device() or path.is_fifo():
+        if rendering.format == "parquet":
+            raise OutputError(f"{path}: Parquet cannot be streamed. Name a file.")
         with writing_file(path) as stream:
             to_stream(rendering, corpus, compute, stream)
         return
@@ -114,10 +145,10 @@ def to_path(
             with writing_new_folder(path) as staging:
                 for number, (shard, _) in enumerate(done):
                     with (staging / f"part-{number:06}.{rendering.format}").open("wb") as stream:
-                        _join(rendering, [shard.read_bytes()], stream)
+                        _join_shards(rendering, [shard], stream)
         else:
             with writing_file(path) as stream:
-                _join(rendering, (shard.read_bytes() for shard, _ in done), stream)
+                _join_shards(rendering, [shard for shard, _ in done], stream)
         shutil.rmtree(folder)
     finally:
         with suppress(OSError):

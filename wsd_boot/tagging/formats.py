@@ -2,57 +2,73 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 
 from wsd_boot.corpus.documents import Document
+from wsd_boot.errors import InputError
 from wsd_boot.files.terminal import inert
+from wsd_boot.records import Record
+from wsd_boot.settings import Layout
 from wsd_boot.tagging import highlight
+from wsd_boot.tagging.layout import SENSES, laid_out, record_keys
 from wsd_boot.tagging.tagger import Tagged, Tagger
 from wsd_boot.text.occurrences import Occurrence
 
-COLUMNS = ("doc", "start", "end", "text", "word", "sense", "confidence", "evidence", "engine")
-WORDNET_COLUMNS = ("synset", "offset", "pos", "supersense", "definition", "alternatives")
+FORMATS = ("table", "jsonl", "csv", "html", "parquet")
+SIGNED_NUMBER = re.compile(r"[+-][\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
-def columns(tagger: Tagger) -> tuple[str, ...]:
-    return COLUMNS + WORDNET_COLUMNS * tagger.uses_wordnet
-
-
-def _jsonl(tagged: list[Tagged], tagger: Tagger) -> bytes:
+def json_lines(records: Iterable[Record]) -> bytes:
     # Each result of orjson holds some kilobytes, so they must not all be kept until they are joined.
     lines, option = io.BytesIO(), orjson.OPT_APPEND_NEWLINE
-    lines.writelines(orjson.dumps(r, option=option) for _, records in tagged for r in records)
+    lines.writelines(orjson.dumps(record, str, option) for record in records)
     return lines.getvalue()
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list):
-        value = "; ".join(item if isinstance(item, str) else item["sense"] for item in value)
+    if isinstance(value, list | dict):
+        value = orjson.dumps(value, str).decode()
     if not isinstance(value, str):
         return value
-    # A spreadsheet would run a cell that starts like a formula.
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + inert(value)
+    # A spreadsheet would run a cell that starts like a formula, unless it is just a number.
+    is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not SIGNED_NUMBER.fullmatch(
+        value
+    )
+    return "'" * is_formula + inert(value)
 
 
-def _csv_rows(rows: Iterable[Iterable[Any]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(rows)
+def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode()
 
 
-def _csv(tagged: list[Tagged], tagger: Tagger) -> bytes:
-    names = columns(tagger)
-    return _csv_rows([_cell(r.get(name)) for name in names] for _, some in tagged for r in some)
+def _csv(records: list[Record], job: "Rendering") -> bytes:
+    """The first line is the header. Only the first batch's is written out."""
+    if job.layout.rows:
+        names = [*dict.fromkeys(name for row in records for name in row if name != SENSES), SENSES]
+        return csv_lines([names, *(map(row.get, names) for row in records)])
+    for record in records:
+        record["evidence"] = "; ".join(record["evidence"])
+        if "alternatives" in record:
+            record["alternatives"] = "; ".join(other["sense"] for other in record["alternatives"])
+    names = list(record_keys(job.tagger, job.layout))
+    return csv_lines([names, *(map(record.get, names) for record in records)])
 
 
-def _table_row(document: Document, record: Any, context: bool) -> list[str]:
+def _table_row(document: Document, record: Record, job: "Rendering") -> list[str]:
     start, end = record.start - document.offset, record.end - document.offset
     left, text, right = Occurrence.at("", document.text, start, end, "").line(22)
+    if job.layout.context:
+        left, right = record.left, record.right
+    context = job.layout.context or not job.tagger.uses_wordnet
     cells = [
         f"{str(record.doc)[-20:]}:{record.start}",
+        *("" if record[name] is None else str(record[name]) for name in job.layout.keep),
         f"{left}[{text}]{right}" if context else text,
         record.get("synset") or record.sense or "?",
         f"{record.confidence:.2f}",
@@ -67,27 +83,37 @@ def _table_row(document: Document, record: Any, context: bool) -> list[str]:
     return [inert(" ".join(cell.split())) for cell in cells]
 
 
-def _table(tagged: list[Tagged], tagger: Tagger) -> bytes:
+def _table(tagged: list[Tagged], job: "Rendering") -> bytes:
     from rich.cells import cell_len
 
-    rows = [_table_row(doc, r, not tagger.uses_wordnet) for doc, some in tagged for r in some]
+    rows = [_table_row(document, record, job) for document, some in tagged for record in some]
     if not rows:
         return b""
+    last = "DEFINITION" if job.tagger.uses_wordnet else "EVIDENCE"
     rows.insert(
-        0, ["WHERE", "TEXT", "SENSE", "CONF", "DEFINITION" if tagger.uses_wordnet else "EVIDENCE"]
+        0,
+        [
+            "WHERE",
+            *(inert(name.upper()) for name in job.layout.keep),
+            "TEXT",
+            "SENSE",
+            "CONF",
+            last,
+        ],
     )
-    widths = [max(cell_len(row[column]) for row in rows) for column in range(4)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)][:-1]
     return "".join(
         "".join(
             cell + " " * (width + 2 - cell_len(cell))
             for cell, width in zip(row, widths, strict=False)
         )
-        + f"{row[4]}\n"
+        + f"{row[-1]}\n"
         for row in rows
     ).encode()
 
 
-def arrow_schema(tagger: Tagger) -> Any:
+def arrow_schema(tagger: Tagger, layout: Layout) -> Any:
+    """Of a record, without the columns that are kept from the input."""
     import pyarrow as pa
 
     other = pa.struct(
@@ -104,36 +130,38 @@ def arrow_schema(tagger: Tagger) -> Any:
         "evidence": pa.list_(pa.string()),
         "alternatives": pa.list_(other),
     }
-    return pa.schema([(name, types.get(name, pa.string())) for name in columns(tagger)])
+    keys = record_keys(tagger, layout.replace(keep=()))
+    return pa.schema([(name, types.get(name, pa.string())) for name in keys])
 
 
-def _parquet(tagged: list[Tagged], tagger: Tagger) -> bytes:
+def _parquet(records: list[Record], job: "Rendering") -> bytes:
     import pyarrow as pa
     from pyarrow.parquet import write_table
 
-    rows = [{**r, "doc": str(r.doc)} for _, records in tagged for r in records]
-    write_table(pa.Table.from_pylist(rows, arrow_schema(tagger)), stream := io.BytesIO())
+    schema, layout = arrow_schema(job.tagger, job.layout), job.layout
+    for record in (r for row in records for r in row[SENSES]) if layout.rows else records:
+        record["doc"] = str(record["doc"])
+    own = (
+        [name for name in dict.fromkeys(n for row in records for n in row) if name != SENSES]
+        if layout.rows
+        else layout.keep
+    )
+    try:
+        carried = {name: pa.array([record.get(name) for record in records]) for name in own}
+    except (pa.ArrowException, OverflowError) as error:
+        raise InputError(
+            f"A column has values that Parquet cannot hold together ({error}). Write jsonl."
+        ) from error
+    if layout.rows:
+        table = pa.table(
+            carried
+            | {SENSES: pa.array([row[SENSES] for row in records], pa.list_(pa.struct(schema)))}
+        )
+    else:
+        answers = pa.Table.from_pylist(records, schema)
+        table = pa.table(dict(zip(schema.names, answers.columns, strict=True)) | carried)
+    write_table(table, stream := io.BytesIO())
     return stream.getvalue()
-
-
-@dataclass(frozen=True)
-class Format:
-    body: Callable[[list[Tagged], Tagger], bytes]
-    header: Callable[[Tagger], bytes] = lambda tagger: b""
-    footer: bytes = b""
-
-
-FORMATS = {
-    "table": Format(_table),
-    "jsonl": Format(_jsonl),
-    "csv": Format(_csv, lambda tagger: _csv_rows([columns(tagger)])),
-    "html": Format(
-        lambda tagged, tagger: highlight.body(tagged, tagger.model).encode(errors="replace"),
-        lambda tagger: highlight.page_start().encode(),
-        b"</body></html>\n",
-    ),
-    "parquet": Format(_parquet),
-}
 
 
 @dataclass(frozen=True)
@@ -142,6 +170,24 @@ class Rendering:
 
     tagger: Tagger
     format: str
+    layout: Layout = field(default_factory=Layout)
+
+    def __post_init__(self) -> None:
+        if self.layout.rows and self.format in ("table", "html"):
+            raise InputError(
+                f"The format {self.format} cannot hold whole rows. Use jsonl, csv or parquet."
+            )
 
     def __call__(self, documents: list[Document]) -> bytes:
-        return FORMATS[self.format].body(self.tagger.tag_batch(documents), self.tagger)
+        tagged = self.tagger.tag_batch(documents) if documents else []
+        records = laid_out(tagged, self.layout)
+        match self.format:
+            case "table":
+                return _table(tagged, self)
+            case "html":
+                return highlight.body(tagged, self.tagger).encode(errors="replace")
+            case "csv":
+                return _csv(records, self)
+            case "parquet":
+                return _parquet(records, self)
+        return json_lines(records)

@@ -3,13 +3,10 @@
 import zlib
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING
 
 from wsd_boot.corpus.documents import Document
 from wsd_boot.records import Record
-
-if TYPE_CHECKING:
-    from wsd_boot.model.model import TrainedModel
+from wsd_boot.tagging.tagger import Tagger
 
 PALETTE = (
     "#3b7dd8", "#e8833a", "#2fa37a", "#c8559b", "#8a6fd1",
@@ -25,6 +22,9 @@ h2.wsd { font: 600 13px system-ui, sans-serif; opacity: .6; margin: 2em 0 .3em; 
 </style>"""
 
 
+PAGE_END = "</body></html>\n"
+
+
 def page_start() -> str:
     return (
         '<!doctype html><html><head><meta charset="utf-8"><title>Senses</title>'
@@ -34,9 +34,9 @@ def page_start() -> str:
     )
 
 
-def _mark(record: Record, model: "TrainedModel | None") -> str:
+def _mark(record: Record, tagger: Tagger) -> str:
     label = record.get("synset") or record.sense or "?"
-    senses = model.words[record.word].senses if model and record.word in model.words else []
+    senses = tagger.senses_of(record.word)
     shade = (
         senses.index(label)
         if label in senses
@@ -52,7 +52,7 @@ def _mark(record: Record, model: "TrainedModel | None") -> str:
 
 def body(
     tagged: Iterable[tuple[Document, list[Record]]],
-    model: "TrainedModel | None",
+    tagger: Tagger,
     titles: bool = True,
 ) -> str:
     """Where two targets overlap, the first and longer one is shown."""
@@ -64,7 +64,7 @@ def body(
         parts.append('<div class="wsd">')
         for record in records:
             if (start := record.start - document.offset) >= at:
-                parts += [escape(document.text[at:start]), _mark(record, model)]
+                parts += [escape(document.text[at:start]), _mark(record, tagger)]
                 at = record.end - document.offset
         parts.append(f"{escape(document.text[at:high])}</div>\n")
     return "".join(parts)
@@ -73,12 +73,12 @@ def body(
 class TaggedText(list[Record]):
     """The list of one text's records. A notebook shows it as highlighted text."""
 
-    def __init__(self, records: Iterable[Record], text: str, model: "TrainedModel | None") -> None:
+    def __init__(self, records: Iterable[Record], text: str, tagger: Tagger) -> None:
         super().__init__(records)
-        self._text, self._model = text, model
+        self._text, self._tagger = text, tagger
 
     def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)
 
     def _repr_html_(self) -> str:
-        return STYLE + body([(Document(0, self._text), self)], self._model, titles=False)
+        return STYLE + body([(Document(0, self._text), self)], self._tagger, titles=False)

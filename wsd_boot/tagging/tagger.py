@@ -3,21 +3,28 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from wsd_boot import __version__
 from wsd_boot.corpus.documents import Document, batches, split
 from wsd_boot.encoding import vectors
+from wsd_boot.encoding.sentences import sentence_encoder
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.execution.process import collection_paused
 from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.records import Record
+from wsd_boot.seeds.files import SeedSource
+from wsd_boot.seeds.targets import Target
 from wsd_boot.settings import Engine, Tagging
 from wsd_boot.text.finder import Finder
+from wsd_boot.text.language import fold
+from wsd_boot.text.occurrences import Spans
 
 if TYPE_CHECKING:
     from wsd_boot.wordnet.tagger import WordNetTagger
 
+Models = ModelSource | Sequence[ModelSource]
 Tagged = tuple[Document, list[Record]]
 SENSE_KEYS = {"sense", "synset", "offset", "supersense", "definition"}
 
@@ -26,7 +33,10 @@ class Tagger:
     """A picklable function from a list of texts to a list of records for each.
 
     Args:
-        model: A `Model` or its folder. With None, every content word gets a WordNet sense.
+        model: A `Model`, its folder, or a list of such. With neither a model nor a glossary, every
+            content word gets a WordNet sense.
+        glossary: A seed file or mapping whose senses have definitions. It needs no training.
+        language: The glossary's. None is the first model's, or English.
         engine: "cascade" (the rules, and the encoder where they are unsure), "rules" or "encoder".
         min_confidence: An answer below this keeps its record, with None for its sense.
         closed: Give a listed sense, and never `other`.
@@ -42,59 +52,100 @@ class Tagger:
 
     @checks_keywords
     def __init__(
-        self, model: ModelSource = None, *,
+        self, model: Models = None, *, glossary: SeedSource | None = None, language: str | None = None,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
         wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     ) -> None:  # fmt: skip
         self.options = Tagging.given(
             engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
-            alternatives=alternatives, pipeline=pipeline, closed=closed,
+            alternatives=alternatives, pipeline=pipeline, closed=closed, language=language,
         )  # fmt: skip
-        self.model = TrainedModel.open(model)
-        self.uses_wordnet = wordnet or not self.model
-        if self.model:
-            self.model.check_engine(engine)
-        if self.uses_wordnet and engine == "rules":
-            raise InputError(f"WordNet tagging has no engine {engine!r}. Give --model alone.")
-        if not self.uses_wordnet and (pipeline or alternatives):
+        sources: Any = model if isinstance(model, list | tuple) else [model]
+        self.models = tuple(filter(None, map(TrainedModel.open, sources)))
+        if glossary is not None:
+            code = language or next((one.settings.language for one in self.models), "en")
+            self.models += (TrainedModel.from_glossary(glossary, code),)
+        self.uses_wordnet = wordnet or not self.models
+        self._check()
+
+    def _check(self) -> None:
+        options = self.options
+        owners: dict[str, TrainedModel] = {}
+        for model in self.models:
+            model.check_engine(options.engine)
+            for word in model.targets:
+                if owners.setdefault(fold(word), model) is not model:
+                    raise InputError(f"Two of the models have the word {word!r}. Leave one out.")
+        if self.uses_wordnet and options.engine == "rules":
+            raise InputError("WordNet tagging has no engine 'rules'. Give --model alone.")
+        if not self.uses_wordnet and (options.pipeline or options.alternatives):
             raise InputError("pipeline and alternatives are for WordNet's senses. Add --wordnet.")
-        for word in self.options.words:
-            if self.model and self.model.finder.word_for(word):
+        if options.language and not any(model.glossary for model in self.models):
+            raise InputError(
+                "language is for a glossary. A model has its own, and WordNet's is English."
+            )
+        for word in options.words:
+            if any(model.finder.word_for(word) for model in self.models):
                 continue
-            if self.model and not wordnet:
-                remedy = did_you_mean(word, self.model.words)
-                raise InputError(f"The model has no word {word!r}. {remedy}")
+            if not self.uses_wordnet:
+                raise InputError(
+                    f"The model has no word {word!r}. {did_you_mean(word, self.targets)}"
+                )
             if not self._wordnet.knows(word):
                 raise InputError(f"WordNet has no word {word!r}. Check its spelling.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Tagger, **dict(self.options)), (self.model,)
+        return partial(Tagger, **dict(self.options)), (self.models,)
+
+    @cached_property
+    def targets(self) -> dict[str, Target]:
+        return {
+            word: compiled.target
+            for model in self.models
+            for word, compiled in model.targets.items()
+        }
+
+    def senses_of(self, word: str) -> list[str]:
+        """The senses that a model can give the word; none for a word that is left to WordNet."""
+        if not (target := self.targets.get(word)):
+            return []
+        return [
+            name
+            for n, name in enumerate(target.sense_names)
+            if not (self.options.closed and n == target.other)
+        ]
 
     @property
     def batch_size(self) -> int:
         """In characters: few enough that a batch is a short wait, and little to do again."""
-        return 20_000 if self.uses_wordnet else 1_000_000
+        return 20_000 if self.uses_wordnet or not all(m.words for m in self.models) else 1_000_000
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the results might. `Dataset.map` cannot work that out by itself."""
         encoders = []
-        if self.model and self.model.settings.encoder and self.options.engine != "rules":
-            encoders.append(vectors.encoder_of(self.model.settings).fingerprint)
+        for model in self.models if self.options.engine != "rules" else ():
+            if model.settings.encoder:
+                encoders.append(vectors.encoder_of(model.settings).fingerprint)
+            if model.glossary:
+                encoders.append(sentence_encoder(model.settings.language).fingerprint)
         if self.uses_wordnet:
             encoders.append(self._wordnet.fingerprint)
-        described = __version__, self.model and self.model.fingerprint, self.options, encoders
+        described = (
+            __version__,
+            [model.fingerprint for model in self.models],
+            self.options,
+            encoders,
+        )
         return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
 
     @cached_property
-    def _finder(self) -> Finder:
-        assert self.model
-        finder = self.model.finder
-        if not self.options.words:
-            return finder
-        chosen = set(map(finder.word_for, self.options.words))
-        return Finder(
-            {w: forms for w, forms in finder.targets.items() if w in chosen}, finder.language
+    def _finders(self) -> list[Finder]:
+        finders = [model.finder for model in self.models]
+        return (
+            [finder.only(self.options.words) for finder in finders]
+            if self.options.words
+            else finders
         )
 
     @cached_property
@@ -105,32 +156,37 @@ class Tagger:
 
     def tag_batch(self, documents: list[Document], parsed: Sequence[Any] = ()) -> list[Tagged]:
         """Each document with its records in order. `parsed` has spaCy Docs by document id."""
+        records: list[list[Record]] = [[] for _ in documents]
         with collection_paused():
-            records = self._by_model(documents, parsed)
+            for model, finder in zip(self.models, self._finders, strict=True):
+                self._add(records, model, finder.spans(documents), documents, parsed)
         if self.uses_wordnet:
             taken = [[(r["start"], r["end"]) for r in some] for some in records]
             for some, more in zip(
                 records, self._wordnet.tag(documents, taken, parsed), strict=True
             ):
-                some[:] = sorted(some + more, key=lambda r: r["start"])
+                some += more
+        if len(self.models) + self.uses_wordnet > 1:
+            records = [sorted(some, key=itemgetter("start")) for some in records]
         if floor := self.options.min_confidence:
             for unsure in (r for some in records for r in some if r["confidence"] < floor):
                 unsure.update(dict.fromkeys(unsure.keys() & SENSE_KEYS))
         return list(zip(documents, records, strict=True))
 
-    def _by_model(self, documents: list[Document], parsed: Sequence[Any]) -> list[list[Record]]:
-        records: list[list[Record]] = [[] for _ in documents]
-        if not self.model:
-            return records
-        spans, docs = (
-            self._finder.spans(documents),
-            [parsed[int(d.id)] for d in documents if parsed],
-        )
+    def _add(
+        self,
+        records: list[list[Record]],
+        model: TrainedModel,
+        spans: Spans,
+        documents: list[Document],
+        parsed: Sequence[Any],
+    ) -> None:
+        docs = [parsed[document.id] for document in documents if parsed]
         # A Doc's tokens serve if it is in the model's language, and was not cut into pieces.
         whole = all(document.margins == (0, 0) for document in documents)
-        if not (whole and docs and docs[0].lang_ == self.model.settings.language):
+        if not (whole and docs and docs[0].lang_ == model.settings.language):
             docs = []
-        answers = self.model.decide(spans, self.options.engine, self.options.closed, docs=docs)
+        answers = model.decide(spans, self.options.engine, self.options.closed, docs=docs)
         for (number, start, end, word), answer in zip(spans.places(), answers, strict=True):
             if answer:
                 document, (sense, confidence, evidence, engine, _) = documents[number], answer
@@ -140,10 +196,6 @@ class Tagger:
                     confidence=confidence, evidence=evidence, engine=engine,
                 )  # fmt: skip
                 records[number].append(record)
-        return records
-
-    def records(self, documents: list[Document]) -> list[Record]:
-        return [record for _, some in self.tag_batch(documents) for record in some]
 
     def __call__(
         self, texts: Sequence[str | None], parsed: Sequence[Any] = ()

@@ -60,6 +60,12 @@ class Finder:
     def __reduce__(self) -> tuple[object, ...]:
         return Finder, (self.targets, self.language)
 
+    def only(self, names: Sequence[str]) -> "Finder":
+        chosen = set(map(self.word_for, names))
+        return Finder(
+            {word: forms for word, forms in self.targets.items() if word in chosen}, self.language
+        )
+
     def word_for(self, name: str) -> str | None:
         """The target that an annotated corpus means by a lemma or a form."""
         return self._words.get(name) or self._words.get(fold(plain(name)))

@@ -59,7 +59,7 @@ class Language:
         from spacy.attrs import LANG
 
         try:
-            nlp = spacy.blank(self.code)
+            nlp: Any = spacy.blank(self.code)
         except ImportError as error:
             raise InputError(
                 f"spaCy cannot tokenise the language {self.code!r}: {error}\n"

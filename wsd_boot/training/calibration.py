@@ -10,21 +10,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import compress, islice, product
 from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from wsd_boot.encoding import vectors
+from wsd_boot.encoding import sentences, vectors
 from wsd_boot.encoding.encoder import LAST_FOUR, MULTILINGUAL
 from wsd_boot.encoding.passages import Passage
 from wsd_boot.encoding.static import word_vectors
+from wsd_boot.encoding.vectors import unit
 from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.gold.all_words import read_semcor
 from wsd_boot.learners.prediction import Floats
-from wsd_boot.model.shared import Shared, unit
+from wsd_boot.model import fitted
+from wsd_boot.model.glossary import described, weights_name
+from wsd_boot.model.shared import Shared
 from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import Sense, Target
 from wsd_boot.settings import Settings
@@ -33,7 +36,6 @@ from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.training.examples import prepare
 from wsd_boot.training.profiling import profile
 from wsd_boot.training.setup import settled
-from wsd_boot.training.sharing import FIT_WEIGHTS
 from wsd_boot.wordnet.analysis import get_bundle
 from wsd_boot.wordnet.inventory import WordNetSense, get_inventory
 
@@ -43,6 +45,7 @@ OTHER_USES = 20
 UNRELATED = 0.7
 """Senses whose WordNet vectors have a higher cosine are ones that few users would tell apart."""
 PROFILE_SIZES = (1, 3, 8, 20, MOST_USES)
+DEFINED_USES = 8
 PROJECTION_PENALTY = 2000
 PROJECTION_PASSAGES = 2500
 CONTENT_WORD = re.compile(r"[A-Za-z]{4,}")
@@ -51,6 +54,8 @@ CONTENT_WORD = re.compile(r"[A-Za-z]{4,}")
 class Word(NamedTuple):
     own: list[Occurrence]
     others: list[Occurrence]
+    definitions: tuple[str, str]
+    """Of the sense that `own` has, and of the commonest of the others."""
 
 
 def semcor_words() -> dict[str, Word]:
@@ -70,12 +75,14 @@ def semcor_words() -> dict[str, Word]:
                 float
             )
         )
-        unrelated = compress(
-            by_sense.values(), (vector.any() and vector @ own < UNRELATED for vector in all_)
-        )
-        fitting, others = by_sense[main], [use for some in unrelated for use in some]
+        unrelated = list(compress(by_sense, (v.any() and v @ own < UNRELATED for v in all_)))
+        fitting, others = by_sense[main], [use for sense in unrelated for use in by_sense[sense]]
         if main.pos == "n" and own.any() and len(fitting) >= FEWEST_USES and len(others) >= 3:
-            words[word] = Word(_some(fitting, MOST_USES), _some(others, OTHER_USES))
+            rival = max(unrelated, key=lambda sense: len(by_sense[sense]))
+            first, second = (get_inventory().synset(s.synset).definition for s in (main, rival))
+            words[word] = Word(
+                _some(fitting, MOST_USES), _some(others, OTHER_USES), (first, second)
+            )
     return dict(islice(words.items(), 0, None, 2))  # Half are plenty for three weights.
 
 
@@ -103,9 +110,9 @@ def fit_projection(uses: list[Occurrence], settings: Settings) -> np.ndarray:
     )
     queries = bundle.networks.query(*map(bundle.networks.standardise, np.hsplit(deep, 2)))
     centre, spread = inputs.mean(axis=0), inputs.std(axis=0)
-    fitted = Ridge(PROJECTION_PENALTY).fit((inputs - centre) / spread, queries)
-    weights = fitted.coef_.T / spread[:, None]
-    joined = np.vstack([weights, fitted.intercept_ - centre @ weights])
+    ridge = Ridge(PROJECTION_PENALTY).fit((inputs - centre) / spread, queries)
+    weights = ridge.coef_.T / spread[:, None]
+    joined = np.vstack([weights, ridge.intercept_ - centre @ weights])
     return (joined / np.abs(joined).max()).astype(np.float16)
 
 
@@ -141,16 +148,45 @@ def regressions(words: dict[str, Word], settings: Settings, shared: Shared) -> l
     return [regression.fit(X, fits, 100 * weights).coef_[0] for X in measures]
 
 
+def definition_regressions(words: dict[str, Word]) -> dict[str, Floats]:
+    """From a use's cosines with definitions to log odds.
+
+    The three weights are a slope for choosing between two, and a slope and a bias for fitting one.
+    """
+    uses = [
+        (use, word) for word in words.values() for some in word[:2] for use in some[:DEFINED_USES]
+    ]
+    fits = np.array([use in word.own for use, word in uses])
+    texts = [
+        described(use.word, Sense("", definition=text))
+        for use, word in uses
+        for text in word.definitions
+    ]
+    weights = {}
+    for language, kind in product(("en", "xx"), ("word", "ACRONYM")):
+        encoded = sentences.of_uses([use._replace(word=kind) for use, _ in uses], language)
+        defined = sentences.of_texts(texts, language).reshape(len(uses), 2, -1)
+        own, rival = np.einsum("ik,ijk->ji", encoded, defined)
+        regression = LogisticRegression(C=1000, class_weight="balanced")
+        (choosing,) = regression.fit((own - rival)[:, None], fits).coef_
+        regression.fit(own[:, None], fits)
+        weights[weights_name(kind, language)] = np.r_[
+            choosing, regression.coef_[0], regression.intercept_
+        ]
+    return weights
+
+
 def calibrate() -> None:
     words, english = semcor_words(), settled(Settings())
-    uses = [use for word in words.values() for some in word for use in some]
+    uses = [use for word in words.values() for use in word.own + word.others]
     projection = fit_projection(_some(uses, PROJECTION_PASSAGES), english)
     unfitted = Shared(*word_vectors(english, "LATIN"), np.zeros(3), np.zeros(3))
     rules, projected = regressions(words, english, replace(unfitted, projection=projection))
     half = dict(islice(words.items(), 0, None, 2))
     _, plain = regressions(half, settled(Settings(encoder=MULTILINGUAL)), unfitted)
     saved = {"rules": rules, "projected": projected, "plain": plain, "projection": projection}
-    save_file({name: np.ascontiguousarray(array) for name, array in saved.items()}, FIT_WEIGHTS)
+    saved |= definition_regressions(words)
+    save_file({name: np.ascontiguousarray(array) for name, array in saved.items()}, fitted.PATH)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,12 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
-from wsd_boot.encoding import vectors
-from wsd_boot.encoding.encoder import get_encoder
-from wsd_boot.encoding.passages import Passage
+from wsd_boot.encoding import sentences
 from wsd_boot.errors import EncoderError
 from wsd_boot.learners.prediction import Floats, Labels, best, softmax
-from wsd_boot.model.shared import unit
 from wsd_boot.seeds.patterns import Compiled
 from wsd_boot.seeds.targets import OTHER, Sense, Target
 from wsd_boot.settings import Settings
@@ -23,9 +19,6 @@ from wsd_boot.training.examples import Examples
 
 log = logging.getLogger(__name__)
 
-# BERT cannot tell whether a text matches a definition; these are trained to compare meanings.
-SENTENCE_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-SENTENCE_ENCODER_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 COMPARED = 600
 """At most this many of a word's occurrences are compared with the descriptions."""
 FEW_HITS = 3
@@ -70,17 +63,6 @@ def content_words(target: Target, language: Language) -> list[list[str]]:
     ]
 
 
-def is_acronym(word: str) -> bool:
-    return sum(map(str.isupper, word)) > 1
-
-
-def _meanings(contexts: Sequence[Passage], word: str, language: str) -> Floats:
-    """The window's vector and the target's together. An acronym's own vector says nothing."""
-    encoder = get_encoder(SENTENCE_ENCODER if language == "en" else SENTENCE_ENCODER_MULTILINGUAL)
-    target, window = np.hsplit(vectors.encode_passages(encoder, contexts, (-1,)), 2)
-    return unit(unit(target) * (not is_acronym(word)) + unit(window))
-
-
 def resemblance(examples: Examples, rows: Labels, language: str) -> tuple[Floats, Floats]:
     """How likely each sense is for each row: going by the descriptions, and by similar rows too."""
     target, count = examples.compiled.target, len(examples.senses)
@@ -89,13 +71,9 @@ def resemblance(examples: Examples, rows: Labels, language: str) -> tuple[Floats
         for prefix in ("", f"{target.word}: ")
         for sense in target.senses
     ]
-    contexts = [vectors.passage(examples.occurrences[row]) for row in rows]
-    meanings = _meanings(
-        [*(Passage(text, ((0, len(text)),) * 2) for text in texts), *contexts],
-        target.word,
-        language,
-    )
-    senses, uses = (meanings[:count] + meanings[count : 2 * count]) / 2, meanings[2 * count :]
+    described = sentences.of_texts(texts, language)
+    senses = (described[:count] + described[count:]) / 2
+    uses = sentences.of_uses([examples.occurrences[row] for row in rows], language)
     overlap = np.zeros((len(examples.features), count))
     column = {f.first: n for n, f in enumerate(examples.features) if f.template is Template.NEARBY}
     for number, words in enumerate(content_words(target, get_language(language))):

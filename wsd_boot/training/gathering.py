@@ -12,6 +12,7 @@ import numpy as np
 from wsd_boot.errors import SeedError
 from wsd_boot.execution.running import run
 from wsd_boot.gold.instances import Gold, Instance
+from wsd_boot.seeds.glossaries import undefined_senses
 from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for
 from wsd_boot.seeds.targets import Seeds, Sense, Target
 from wsd_boot.settings import Compute, Settings
@@ -52,6 +53,8 @@ class Gatherer:
 
     settings: Settings
     problems: list[str] = field(default_factory=list)
+    glossary: dict[str, Compiled] = field(default_factory=dict)
+    """The targets that the corpus lacks, but whose senses all have definitions."""
 
     def examples(
         self,
@@ -73,7 +76,8 @@ class Gatherer:
                 held = [*(occurrence for occurrence, _ in given[word]), *hidden[word]]
                 known = {occurrence.context for occurrence in held}
                 others = [o for o in found.pop(word) if o.context not in known]
-                yield self._checked(target, others + hidden[word], given[word])
+                if others or hidden[word] or given[word] or not self._defines(target):
+                    yield self._checked(target, others + hidden[word], given[word])
             except SeedError as error:
                 self.problems.append(f"Target {word!r} was left out: {error}")
 
@@ -146,6 +150,17 @@ class Gatherer:
         examples = read(target, labelled=labelled)
         trusted = examples.trusted & ~np.isin(examples.labels, described)
         return replace(examples, made_up=tuple(described), trusted=trusted)
+
+    def _defines(self, compiled: Compiled) -> bool:
+        """Take a target that the corpus lacks into the glossary, if it can be decided that way."""
+        if not self.settings.encoder or undefined_senses(compiled.target):
+            return False
+        self.glossary[compiled.target.word] = self._open_or_closed(compiled)
+        self.problems.append(
+            f"Target {compiled.target.word!r} never occurs in the corpus, "
+            "so it will be decided by its definitions."
+        )
+        return True
 
     def _open_or_closed(self, compiled: Compiled) -> Compiled:
         target = compiled.target

@@ -5,10 +5,10 @@ import logging
 import numpy as np
 from scipy import sparse
 
-from wsd_boot.encoding.vectors import Vectors
+from wsd_boot.encoding.vectors import Vectors, unit
 from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Labels, Matrix
-from wsd_boot.model.shared import Shared, unit
+from wsd_boot.model.shared import Shared
 from wsd_boot.seeds.targets import Target, star
 from wsd_boot.settings import Settings
 from wsd_boot.training.collocations import distinctive_collocations
@@ -63,9 +63,8 @@ def suspects(
     meanings = shared.meanings(encoded, profiles.origin, profiles.scale).astype(np.float32)
     few = int(NEIGHBOURS_SHARE * len(rows))
     smoothed = unit(_nearest(meanings, min(NEIGHBOURS, few + 2)) @ meanings)
-    odds = profiles.odds_of_fit(
-        profiles.by_meaning(smoothed), shared.encoder_fit, examples.shapes.take(rows)
-    )
+    odds = profiles.by_meaning(smoothed) @ shared.encoder_fit
+    odds += profiles.shape_odds(examples.shapes.take(rows))
     graph = _nearest(meanings, int(np.clip(few, *DENSITY_NEIGHBOURS)))
     graph = graph + graph.T
     graph = sparse.diags_array(1 / graph.sum(axis=1)) @ graph
@@ -102,7 +101,8 @@ def report_group(examples: Examples, members: np.ndarray, fate: str, settings: S
         : len(rows) // 2 + LINES_SHOWN
     ]
     message = [
-        f"Target {examples.word!r}: {count:,} of {total:,} occurrences ({count / total:.0%}) {fate}, such as",
+        f"Target {examples.word!r}: {count:,} of {total:,} occurrences ({count / total:.0%}) "
+        f"{fate}, such as",
         *(
             f"    {star(*examples.occurrences[row].line(45))}"
             for row in rows[:: max(len(rows) // LINES_SHOWN, 1)][:LINES_SHOWN]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from wsd_boot.encoding.static import frequencies
-from wsd_boot.encoding.vectors import Vectors
+from wsd_boot.encoding.vectors import Vectors, unit
 from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Floats, Labels, Matrix
 from wsd_boot.model.profiles import PARTS_OF_SPEECH, Profiles, measures
-from wsd_boot.model.shared import Shared, unit
+from wsd_boot.model.shared import Shared
 from wsd_boot.text.contexts import Case
 from wsd_boot.text.features import Template
 from wsd_boot.training.examples import Examples

@@ -1,18 +1,15 @@
 """Make the part that all of a `guided` model's words share."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 
 from wsd_boot.encoding.static import script_of, word_vectors
+from wsd_boot.model.fitted import fitted_weights
 from wsd_boot.model.shared import Shared
 from wsd_boot.settings import Settings
 from wsd_boot.wordnet.analysis import bundled_encoder
 
-FIT_WEIGHTS = Path(__file__).with_name("fit.safetensors")
-"""Fitted on SemCor by `wsd_boot.training.calibration`."""
 PROJECTED_LAYERS = (-3,)
 RULES_PRIOR = 2.0
 ENCODER_PRIOR = 0.0
@@ -30,7 +27,7 @@ def has_projection(settings: Settings) -> bool:
 def shared_for(settings: Settings, words: Iterable[str]) -> Shared | None:
     if not settings.encoder:
         return None
-    saved, projected = load_file(FIT_WEIGHTS), has_projection(settings)
+    saved, projected = fitted_weights(), has_projection(settings)
     bias = np.eye(len(saved["rules"]))[-1]
     return Shared(
         *word_vectors(settings, script_of(words)),

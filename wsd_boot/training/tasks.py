@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wsd_boot.encoding import vectors
+from wsd_boot.encoding.vectors import unit
 from wsd_boot.learners.base import Learner
 from wsd_boot.learners.guided import Guided
 from wsd_boot.learners.prediction import Floats, Labels
-from wsd_boot.model.shared import Shared, unit
+from wsd_boot.model.shared import Shared
 from wsd_boot.settings import Settings
 from wsd_boot.text.features import Template
 from wsd_boot.training import sampling

@@ -95,6 +95,8 @@ def report(model: ModelSource, output: str | os.PathLike[str] | None = None) -> 
     """
     if not (opened := TrainedModel.open(model)):
         raise InputError("A report needs a model.")
+    if not opened.words:
+        raise InputError("The model has only definitions, so it learned nothing to report on.")
     most, assets = max(200, POINTS // len(opened.words)), files(__package__) / "page"
     page = (
         Environment(loader=PackageLoader(__package__, "page"), autoescape=True)

@@ -14,7 +14,7 @@ from wsd_boot.settings import Options
 Metric = Literal[
     "mean_accuracy", "macro_f1", "f1", "precision", "recall", "coverage", "coarse_f1",
     "f1_noun", "f1_verb", "f1_adjective", "f1_adverb", "f1_not_first", "encoded", "score",
-    "with_wrong_seed",
+    "with_wrong_seed", "right_at_0.9", "per_second",
 ]  # fmt: skip
 
 
@@ -36,6 +36,8 @@ class Data(Options):
     corpus: str | None = None
     """Raw text to make pseudowords in. The seeds' sense names are the words to merge."""
     words: list[str] = Field(default_factory=list)
+    sample: int | None = Field(default=None, ge=1)
+    """Score only this many of the test instances, drawn at random."""
     language: str = "en"
     metrics: list[Metric] = Field(default_factory=list)
     """In place of the experiment's."""

@@ -1,6 +1,7 @@
 """From an experiment's declaration of its data to a trial."""
 
 import os
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -92,6 +93,8 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
     if seeds:
         # Of a set with more words than the seeds have, only those words count.
         test = replace(test, instances=[i for i in test if i.word in seeds.targets])
+    if data.sample and data.sample < len(test):
+        test = replace(test, instances=random.Random(0).sample(test.instances, data.sample))
     if not test.instances:
         raise MissingData(
             f"{data.name} has none of the words asked for. Check --words and the seeds."

@@ -1,13 +1,13 @@
 """An experiment's results as pictures."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
 
 from wsd_boot.evaluation.experiments.tables import LABELS, system_names
 from wsd_boot.files.atomic import writing_file
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 CURVES = {
     "H": "H, nats an example",
@@ -19,14 +19,12 @@ CURVES = {
 
 def _grid(
     rows: int, columns: int, width: float, height: float, **options: Any
-) -> tuple["Figure", Any]:
-    from matplotlib.figure import Figure
-
+) -> tuple[Figure, Any]:
     figure = Figure((width, height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def _scores(result: dict[str, Any]) -> "Figure":
+def _scores(result: dict[str, Any]) -> Figure:
     names, data = system_names(result), result["data"]
     figure, (axes,) = _grid(1, len(data), 3.5 + 2.6 * len(data), 1 + 0.3 * len(names), sharey=True)
     for axis, (title, entry) in zip(axes, data.items(), strict=True):
@@ -47,7 +45,7 @@ def _scores(result: dict[str, Any]) -> "Figure":
     return figure
 
 
-def _rounds(result: dict[str, Any]) -> "Figure":
+def _rounds(result: dict[str, Any]) -> Figure:
     names, data = system_names(result), result["data"]
     figure, grid = _grid(len(data), len(CURVES), 15, 1 + 3.2 * len(data), sharex=True)
     lines = {}
@@ -73,7 +71,7 @@ def _rounds(result: dict[str, Any]) -> "Figure":
     return figure
 
 
-def _reliability(result: dict[str, Any]) -> "Figure":
+def _reliability(result: dict[str, Any]) -> Figure:
     data = result["data"]
     figure, (axes,) = _grid(1, len(data), 4.6 * len(data), 4.2, sharey=True)
     for axis, (title, entry) in zip(axes, data.items(), strict=True):
@@ -95,8 +93,6 @@ PLOTS = {"scores": _scores, "rounds": _rounds, "reliability": _reliability}
 
 
 def draw(name: str, result: dict[str, Any], path: Path) -> None:
-    import matplotlib
-
     style = {
         "text.parse_math": False,
         "axes.spines.top": False,

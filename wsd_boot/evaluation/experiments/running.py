@@ -3,7 +3,6 @@
 import inspect
 import logging
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from wsd_boot.evaluation.experiments import (
     ablation,
     all_words,
     bootstrapping,
+    definitions,
     open_world,
     plots,
     tables,
@@ -39,6 +39,8 @@ log = logging.getLogger(__name__)
 METHODS: dict[str, Callable[..., Outcome]] = {
     "bootstrap": bootstrapping.bootstrap,
     "ablation": ablation.ablated,
+    "glossary": definitions.glossary,
+    "zero-shot": definitions.zero_shot,
     "hide-senses": open_world.hiding,
     "most-frequent": baselines.most_frequent,
     "seeds-alone": baselines.seeds_alone,
@@ -219,9 +221,7 @@ def reproduce(
 
 
 def _write(result: dict[str, Any], experiment: Experiment, folder: Path) -> None:
-    drawn = ["scores", *experiment.plots] if find_spec("matplotlib") else []
-    if not drawn:
-        log.warning('Plots need an extra. In the project\'s folder, run: pip install ".[plots]"')
+    drawn = ["scores", *experiment.plots]
     for name in drawn:
         plots.draw(name, result, folder / f"{name}.png")
     write_text(

@@ -13,6 +13,9 @@ LABELS = {
     "f1_adjective": "adjectives",
     "f1_adverb": "adverbs",
     "f1_not_first": "not the first sense",
+    "with_wrong_seed": "with a wrong seed",
+    "right_at_0.9": "right at 0.9 or more",
+    "per_second": "a second",
     "encoded": "% encoded",
 }
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -26,6 +29,10 @@ def system_names(result: dict[str, Any]) -> list[str]:
     ]
 
 
+def _shown(value: float | None, metric: str) -> str:
+    return "-" if value is None else f"{value if metric == 'per_second' else 100 * value:.1f}"
+
+
 def _rows(result: dict[str, Any]) -> list[list[str]]:
     columns = [
         (name, entry, metric)
@@ -34,8 +41,10 @@ def _rows(result: dict[str, Any]) -> list[list[str]]:
     ]
     rows = [["System", *(f"{name}: {LABELS.get(metric, metric)}" for name, _, metric in columns)]]
     for system in system_names(result):
-        values = (entry["systems"].get(system, {}).get(metric) for _, entry, metric in columns)
-        rows.append([system, *("-" if value is None else f"{100 * value:.1f}" for value in values)])
+        values = (
+            (entry["systems"].get(system, {}).get(metric), metric) for _, entry, metric in columns
+        )
+        rows.append([system, *(_shown(*value) for value in values)])
     return rows
 
 

@@ -1,0 +1,98 @@
+"""Definitions, a sentence, and no training."""
+
+import pytest
+import spacy
+
+import wsd_boot
+from wsd_boot.errors import InputError, SeedError
+
+BIRD, MACHINE = "a tall wading bird with a long neck", "a machine that lifts heavy loads"
+CRANE = {"crane": {"bird": {"definition": BIRD}, "machine": {"definition": MACHINE}}}
+TOML = f'[crane.senses]\nbird = {{ definition = "{BIRD}" }}\nmachine = {{ definition = "{MACHINE}" }}\n'
+TEXTS = ["The cranes nest in the marsh.", "A crane hoisted the steel beams."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.toml", TOML),
+        ("g.csv", f"Word;Sense;Definition\ncrane;bird;{BIRD}\n;machine;{MACHINE}\n"),
+    ],
+)
+def test_a_sentence_and_definitions(cli, write, name, content):
+    records = cli("tag", "--glossary", write(name, content), "-t", TEXTS[0], "-t", TEXTS[1]).records
+    assert [(r["sense"], r["engine"]) for r in records] == [
+        ("bird", "glossary"),
+        ("machine", "glossary"),
+    ]
+    assert BIRD in records[0]["evidence"][0]
+
+
+def test_an_answer_depends_on_its_own_context_alone():
+    alone = [wsd_boot.tag(text, glossary=CRANE)[0] | {"doc": n} for n, text in enumerate(TEXTS)]
+    assert wsd_boot.tag(TEXTS, glossary=CRANE) == alone
+
+
+def test_it_can_say_other_unless_closed():
+    text = "Hart Crane wrote his best poems in New York."
+    assert wsd_boot.tag(text, glossary=CRANE)[0].sense == "other"
+    assert wsd_boot.tag(text, glossary=CRANE, closed=True)[0].sense != "other"
+
+
+def test_acronyms_among_thousands_of_entries(write):
+    filler = "".join(f"Q{n}X,thing number {n}\n" for n in range(3000))
+    path = write(
+        "g.csv", f"acronym,expansion\nMS,multiple sclerosis\nMS,mass spectrometry\n{filler}"
+    )
+    texts = ["Ms Lee's MS affects her nerves and her walking.", "The peptides were weighed by MS."]
+    records = wsd_boot.tag(texts, glossary=path)
+    assert [(r.text, r.sense) for r in records] == [
+        ("MS", "multiple sclerosis"),
+        ("MS", "mass spectrometry"),
+    ]
+
+
+def test_another_language():
+    senses = {
+        "dinero": {"definition": "entidad financiera"},
+        "asiento": {"definition": "asiento largo para sentarse"},
+    }
+    texts = ["Los bancos suben los tipos de interés.", "Nos sentamos en un banco del parque."]
+    records = wsd_boot.tag(texts, glossary={"banco": senses}, language="es")
+    assert [record.sense for record in records] == ["dinero", "asiento"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.toml", '[crane.senses]\nbird = ["nest"]'),
+        ("g.csv", "term,definition\ncrane,a bird\ncrane,\n"),
+    ],
+)
+def test_an_entry_with_no_definition(write, name, content):
+    with pytest.raises(SeedError, match="no definition"):
+        wsd_boot.tag("x", glossary=write(name, content))
+
+
+def test_there_are_no_rules():
+    with pytest.raises(InputError, match="no engine 'rules'"):
+        wsd_boot.tag("x", glossary=CRANE, engine="rules")
+
+
+def test_training_falls_back_on_definitions_for_a_word_that_the_corpus_lacks(
+    texts, seeds, tmp_path
+):
+    wsd_boot.train(texts, seeds | CRANE).save(tmp_path)
+    model, text = wsd_boot.load(tmp_path), "The cranes nest in the marsh.\nWater the plant."
+    assert [(r.sense, r.word) for r in model.tag(text)] == [("bird", "crane"), ("living", "plant")]
+    assert model.tag(TEXTS) == wsd_boot.tag(TEXTS, glossary=CRANE)
+    assert [record.word for record in model.tag(text, engine="rules")] == ["plant"]
+
+
+def test_a_saved_pipeline_holds_its_glossary(write, tmp_path):
+    nlp, path = spacy.blank("en"), write("g.toml", TOML)
+    nlp.add_pipe("wsd_boot", config={"glossary": str(path)})
+    nlp.to_disk(tmp_path / "pipeline")
+    path.unlink()
+    doc = spacy.load(tmp_path / "pipeline")(TEXTS[0])
+    assert doc[1]._.sense == "bird"

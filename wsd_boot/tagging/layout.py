@@ -1,0 +1,73 @@
+"""Fit records to the user's work: their own columns, a concordance, or their whole rows."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from wsd_boot.corpus.columns import carrying, has_column, has_several_sources, require_columns
+from wsd_boot.corpus.documents import MARGIN, Document
+from wsd_boot.corpus.sources import SOURCE
+from wsd_boot.errors import InputError
+from wsd_boot.records import Record
+from wsd_boot.settings import Layout, Reading
+from wsd_boot.tagging.tagger import Tagged, Tagger
+
+KEYS = ("doc", "start", "end", "text", "word", "sense", "confidence", "evidence", "engine")
+WORDNET_KEYS = ("synset", "offset", "pos", "supersense", "definition", "alternatives")
+CONTEXT_KEYS = ("left", "right")
+SENSES = "senses"
+
+
+def record_keys(tagger: Tagger, layout: Layout) -> tuple[str, ...]:
+    return (
+        KEYS
+        + WORDNET_KEYS * tagger.uses_wordnet
+        + CONTEXT_KEYS * bool(layout.context)
+        + layout.keep
+    )
+
+
+def prepared(
+    source: Any, reading: Reading, tagger: Tagger, layout: Layout
+) -> tuple[Iterable[Document], Layout]:
+    """The documents with the columns that the layout needs. A mistake is found before any tagging."""
+    if layout.rows and layout.keep:
+        raise InputError("rows keeps every column. Leave out keep.")
+    # Two sources may use the same ids.
+    added = (SOURCE,) * (has_several_sources(source) and not layout.rows)
+    own_keys = record_keys(tagger, layout.replace(keep=()))
+    layout = layout.replace(keep=tuple(dict.fromkeys(layout.keep + added)))
+    for name in set(layout.keep) & set(own_keys):
+        raise InputError(
+            f"A record has its own {name!r}, so that column cannot be kept. Rename it, or use rows."
+        )
+    corpus, firsts = carrying(source, reading, layout.keep, layout.rows)
+    require_columns(firsts, layout.keep)
+    if layout.rows and any(firsts) and has_column([[d for some in firsts for d in some]], SENSES):
+        raise InputError(f"The input has a column {SENSES!r} already. Rename it.")
+    return corpus, layout
+
+
+def _words(text: str, count: int) -> str:
+    """What is joined to the target, and then this many words, with their spaces as given."""
+    return re.match(rf"\S*(?:\s+\S+){{0,{count}}}", text)[0]  # type: ignore[index]
+
+
+def laid_out(tagged: list[Tagged], layout: Layout) -> list[Record]:
+    """The batch's records, or with `rows` one for each document."""
+    for document, records in tagged if layout.keep or layout.context else ():
+        kept = {name: (document.row or {}).get(name) for name in layout.keep}
+        for record in records:
+            if layout.context:
+                start, end = record.start - document.offset, record.end - document.offset
+                before = document.text[max(start - MARGIN, 0) : start]
+                record["left"] = _words(before[::-1], layout.context)[::-1]
+                record["right"] = _words(document.text[end : end + MARGIN], layout.context)
+            record.update(kept)
+    if layout.rows:
+        return [Record({**(document.row or {}), SENSES: records}) for document, records in tagged]
+    return [record for _, records in tagged for record in records]
+
+
+def tag_and_lay_out(tagger: Tagger, layout: Layout, documents: list[Document]) -> list[Record]:
+    return laid_out(tagger.tag_batch(documents), layout)
