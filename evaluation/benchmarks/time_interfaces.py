@@ -7,6 +7,7 @@ its time grows in proportion. The component's time includes spaCy's tokenising o
 
 import json
 import logging
+from functools import partial
 
 import spacy
 from measuring import CLI, SENTENCE, run, timed
@@ -14,11 +15,11 @@ from measuring import CLI, SENTENCE, run, timed
 import wsd_boot
 from wsd_boot import component  # noqa: F401
 from wsd_boot.corpus.sources import documents
-from wsd_boot.learners import LEARNERS
 
 SEEDS = (
     '[bank.senses]\ncentral = ["central bank", "intervention"]\ncommercial = ["loan", "lender"]\n'
 )
+GLOSSARY = "word,definition\nbank,a financial institution\nbank,the side of a river\n"
 
 
 def _row(name, size, command, call, piped=None):
@@ -58,19 +59,38 @@ def rows(workload):
         inputs.values(), ([SENTENCE], workload.texts[:500], workload.texts[:50]), strict=True
     ):
         path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    inputs |= {f"{size} MB": workload.file("news.jsonl", size) for size in (10, 100)}
+    inputs |= {f"{size} MB": workload.file("news.jsonl", size) for size in (2, 10, 100)}
     (seeds := folder / "bank.toml").write_text(SEEDS)
     yield "Feature", "Input", "CLI", "Python", "Component"
     for engine in ("rules", "cascade", "encoder"):
-        for size in ("one sentence", "short", "10 MB" if engine == "encoder" else "100 MB"):
+        for size in (
+            "one sentence",
+            "short",
+            {"rules": "100 MB", "cascade": "10 MB", "encoder": "2 MB"}[engine],
+        ):
             yield _tagging(f"tag, {engine}", size, inputs[size], model, engine)
     for size in ("one sentence", "50 stories"):
         yield _tagging("tag, all-words", size, inputs[size], None, "cascade")
+    (glossary := folder / "glossary.csv").write_text(GLOSSARY)
+    wsd_boot.tag(SENTENCE, glossary=glossary)
+    for size in ("one sentence", "short"):
+        command = ["tag", inputs[size], "--glossary", glossary]
+        yield _row(
+            "tag, glossary", size, command, partial(wsd_boot.tag, inputs[size], glossary=glossary)
+        )
     for size in ("short", "100 MB"):
-        path = inputs[size]
+        path, rules = inputs[size], ["--model", model, "--engine", "rules"]
+        yield _row(
+            "count, rules",
+            size,
+            ["count", path, *rules],
+            partial(wsd_boot.count, path, model, engine="rules"),
+        )
+        whole_rows = partial(wsd_boot.tag, path, model, engine="rules", rows=True)
+        yield _row("tag --rows, rules", size, ["tag", path, "--rows", *rules], whole_rows)
         wsd_boot.train(path, seeds)
         wsd_boot.suggest_seeds("bank", path)
-        for learner in LEARNERS:
+        for learner in ("guided", "cautious", "y1-dl1-vs", "ys-p"):
             command = [
                 "train",
                 path,

@@ -1,5 +1,6 @@
 """Whole `wsd-boot` processes. The model has the ten CoarseWSD words and the text is Reuters and the
 State of the Union, repeated to size. For new vocabulary, every fifth word is one never seen before.
+The bare `spacy.blank` process is kept from importing torch.
 """
 
 import sys
@@ -8,6 +9,7 @@ from itertools import count
 from measuring import CLI, SENTENCE, peak_megabytes, run, timed
 
 NUMBERS = count()
+BARE_SPACY = "import sys; sys.modules['torch'] = None; import spacy; spacy.blank('en')"
 
 
 def new_words(text):
@@ -23,18 +25,17 @@ def rows(workload):
     def row(name, first, second):
         return name, f"{first:.2f}", f"{second:.2f}", f"{first / second:.2f}"
 
-    bare = timed(run, sys.executable, "-c", "import spacy; spacy.blank('en')", repeats=5)
+    bare = timed(run, sys.executable, "-c", BARE_SPACY, repeats=5)
     yield row(
         "Seconds: `--help`, and a bare `spacy.blank`", timed(run, *CLI, "--help", repeats=5), bare
     )
+    ways = {"rules": tag, "the encoder": (*tag[:-1], "encoder"), "WordNet": (*CLI, "tag")}
+    for name, command in ways.items():
+        seconds = timed(run, *command, "--text", SENTENCE, repeats=5)
+        yield row(f"Seconds: one sentence by {name}, and a bare `spacy.blank`", seconds, bare)
+    large = workload.file("news.jsonl", 1000)
     yield row(
-        "Seconds: one sentence by rules, and a bare `spacy.blank`",
-        timed(run, *tag, "--text", SENTENCE, repeats=5),
-        bare,
-    )
-    large = workload.file("news.jsonl", 2000)
-    yield row(
-        "Seconds for 2 GB: one worker, and two",
+        "Seconds for 1 GB: one worker, and two",
         *(timed(run, *tag, large, "--workers", n) for n in (1, 2)),
     )
     large.unlink()
@@ -45,8 +46,16 @@ def rows(workload):
     ]:
         peaks = (peak_megabytes(*tag, workload.file(file, size, *render)) for size in (100, 10))
         yield row(f"Peak MB, {name}: 100 MB, and 10 MB", *peaks)
-    peaks = (peak_megabytes(*CLI, "tag", workload.file("book.txt", size, str)) for size in (1, 0.1))
-    yield row("Peak MB, all-words: 1 MB, and 100 kB", *peaks)
+    dense = (workload.file("dense.txt", size, lambda text: "bank " * 1000) for size in (4, 1))
+    yield row(
+        "Peak MB, one target repeated: 4 MB, and 1 MB",
+        *(peak_megabytes(*tag, path) for path in dense),
+    )
+    books = (workload.file("book.txt", size, str) for size in (0.4, 0.04))
+    yield row(
+        "Peak MB, all-words: 400 kB, and 40 kB",
+        *(peak_megabytes(*CLI, "tag", path) for path in books),
+    )
     train = (
         *CLI,
         "train",

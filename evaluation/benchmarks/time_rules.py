@@ -45,10 +45,13 @@ def thousand_words(texts):
     common = Counter(
         lemmas[word] for text in texts for word in text.lower().split() if word.isalpha()
     )
-    words = [word for word, _ in common.most_common(1300) if len(word) > 2][:1200]
+    words = [word for word, _ in common.most_common(1500) if len(word) > 2][:1400]
     logging.getLogger("wsd_boot").setLevel("ERROR")
-    seeds = {word: {"a": [f"the {word}", "said"], "b": [f"{word} of", "year"]} for word in words}
-    model = wsd_boot.train(texts[::16], seeds, max_encoded=10)
+    seeds = {
+        word: {"a": [f"the {word}", "said", "mln"], "b": [f"{word} of", "year", "pct"]}
+        for word in words
+    }
+    model = wsd_boot.train(texts[::32], seeds, max_encoded=10)
     return replace(model, words=dict(list(model.words.items())[:1000]))
 
 

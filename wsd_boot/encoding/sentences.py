@@ -23,11 +23,18 @@ def is_acronym(word: str) -> bool:
     return sum(map(str.isupper, word)) > 1
 
 
-def of_texts(texts: Sequence[str], language: str, cached: bool = True) -> Vectors:
+def of_definitions(
+    definitions: Sequence[tuple[str, str]], language: str, cached: bool = True
+) -> Vectors:
+    """For each word and definition, the mean of two vectors: with the word in front, and without."""
+    texts = [
+        text for word, definition in definitions for text in (definition, f"{word}: {definition}")
+    ]
     passages = [Passage(text, ((0, len(text)),) * 2) for text in texts]
-    return unit(
+    encoded = unit(
         np.hsplit(encode_passages(sentence_encoder(language), passages, LAST, cached), 2)[1]
     )
+    return (encoded[::2] + encoded[1::2]) / 2
 
 
 def of_uses(occurrences: Sequence[Occurrence], language: str, cached: bool = True) -> Vectors:

@@ -15,7 +15,7 @@ from wsd_boot.seeds.targets import Sense
 from wsd_boot.settings import Settings
 from wsd_boot.text.occurrences import Occurrence
 
-PRIOR = 1.0
+PRIOR = 0.5
 """The log odds, before its context is seen, that a use has a listed sense and is not `other`."""
 SEED_ODDS = 3.0
 QUOTED = 80
@@ -28,9 +28,9 @@ def weights_name(word: str, language: str) -> str:
     return f"defined {kind}, {'English' if language == 'en' else 'multilingual'}"
 
 
-def described(word: str, sense: Sense) -> str:
+def _described(sense: Sense) -> str:
     return " ".join(
-        [f"{word}: {sense.definition or ''}", *(e.replace("*", "") for e in sense.examples[:2])]
+        [sense.definition or "", *(text.replace("*", "") for text in sense.examples[:2])]
     )
 
 
@@ -56,9 +56,11 @@ class Glossary:
         return [answers[row] for row in range(len(occurrences))]
 
     def _encode_definitions(self, words: list[str]) -> None:
-        texts = [[described(w, sense) for sense in self._entries[w].target.senses] for w in words]
+        texts = [
+            [(w, _described(sense)) for sense in self._entries[w].target.senses] for w in words
+        ]
         if texts:
-            encoded = sentences.of_texts(
+            encoded = sentences.of_definitions(
                 [t for some in texts for t in some], self._settings.language, cached=False
             )
             parts = np.split(encoded, np.cumsum(list(map(len, texts)))[:-1])

@@ -26,7 +26,7 @@ from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.gold.all_words import read_semcor
 from wsd_boot.learners.prediction import Floats
 from wsd_boot.model import fitted
-from wsd_boot.model.glossary import described, weights_name
+from wsd_boot.model.glossary import weights_name
 from wsd_boot.model.shared import Shared
 from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import Sense, Target
@@ -157,15 +157,11 @@ def definition_regressions(words: dict[str, Word]) -> dict[str, Floats]:
         (use, word) for word in words.values() for some in word[:2] for use in some[:DEFINED_USES]
     ]
     fits = np.array([use in word.own for use, word in uses])
-    texts = [
-        described(use.word, Sense("", definition=text))
-        for use, word in uses
-        for text in word.definitions
-    ]
+    texts = [(use.word, text) for use, word in uses for text in word.definitions]
     weights = {}
     for language, kind in product(("en", "xx"), ("word", "ACRONYM")):
         encoded = sentences.of_uses([use._replace(word=kind) for use, _ in uses], language)
-        defined = sentences.of_texts(texts, language).reshape(len(uses), 2, -1)
+        defined = sentences.of_definitions(texts, language).reshape(len(uses), 2, -1)
         own, rival = np.einsum("ik,ijk->ji", encoded, defined)
         regression = LogisticRegression(C=1000, class_weight="balanced")
         (choosing,) = regression.fit((own - rival)[:, None], fits).coef_

@@ -66,13 +66,9 @@ def content_words(target: Target, language: Language) -> list[list[str]]:
 def resemblance(examples: Examples, rows: Labels, language: str) -> tuple[Floats, Floats]:
     """How likely each sense is for each row: going by the descriptions, and by similar rows too."""
     target, count = examples.compiled.target, len(examples.senses)
-    texts = [
-        prefix + description(sense)
-        for prefix in ("", f"{target.word}: ")
-        for sense in target.senses
-    ]
-    described = sentences.of_texts(texts, language)
-    senses = (described[:count] + described[count:]) / 2
+    senses = sentences.of_definitions(
+        [(target.word, description(s)) for s in target.senses], language
+    )
     uses = sentences.of_uses([examples.occurrences[row] for row in rows], language)
     overlap = np.zeros((len(examples.features), count))
     column = {f.first: n for n, f in enumerate(examples.features) if f.template is Template.NEARBY}
