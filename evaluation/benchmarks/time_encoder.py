@@ -4,7 +4,6 @@ every tenth of CoarseWSD's test set, and the default engine tags all of it. All-
 on the start of Raganato's ALL as raw text, against a loop that only encodes its sentences.
 """
 
-
 import torch
 from measuring import timed
 from transformers import AutoModel, AutoTokenizer

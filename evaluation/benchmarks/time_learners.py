@@ -32,7 +32,13 @@ def problem(rows):
 def cost(name, X, y):
     """Seconds for a fit, and for a pass."""
     learner = make_learner(name, max_rounds=20 if name in ("cautious", "cotrain") else None)
-    seconds = timed(learner.fit, X, y, repeats=1 if name.startswith("ys") else 3)
+    seconds = timed(
+        learner.fit,
+        X,
+        y,
+        adjacent=np.arange(X.shape[1]) % 2 == 0,
+        repeats=1 if name.startswith("ys") else 3,
+    )
     return seconds, seconds / (1 if name.startswith("ys") else len(learner.history_))
 
 

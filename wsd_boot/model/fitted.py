@@ -1,4 +1,7 @@
-"""The weights that come with the package. `wsd_boot.training.calibration` fits them on SemCor."""
+"""The weights that come with the package. `wsd_boot.training.calibration` fits them on SemCor.
+
+They derive from SemCor and WordNet, whose licences are in `wordnet/data`.
+"""
 
 from functools import cache
 from pathlib import Path
