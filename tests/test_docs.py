@@ -45,3 +45,38 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def cells(path, row):
+    """The numbers in one row of a results table."""
+    lines = (ROOT / "evaluation/results" / path).read_text("utf-8").splitlines()
+    (found,) = [line for line in lines if line.startswith(f"| {row} |")]
+    return [cell.strip() for cell in found.strip("|").split("|")[1:]]
+
+
+def test_the_readmes_figures_are_the_measured_ones():
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").replace("*", "").split())
+    for shown, measured in {
+        "Classic Yarowsky (`--learner cautious`)": "cautious",
+        "scikit-learn's self-training, on BERT vectors": "SelfTrainingClassifier, BERT vectors",
+        "wsd_boot `--closed`, rules alone": "guided, rules",
+        "wsd_boot `--closed`": "guided, cascade",
+        "wsd_boot, free to say `other`": "guided, cascade, open (the default)",
+        "Supervised on every label, BERT vectors": "supervised, BERT vectors",
+    }.items():
+        row = cells("guided/results.md", measured)
+        assert f"| {shown} | {row[0]} ({row[1]}) | {row[4]} ({row[5]}) |" in readme
+    accuracies = cells("seed-sets/results.md", "guided")[::2]
+    ranges = [f"{min(some)} to {max(some)}" for some in (accuracies[1:4], accuracies[5:])]
+    assert f"three other seed sets | {ranges[0]} | {ranges[1]} |" in readme
+    given, raw, lesk = (
+        cells("all-words/results.md", row)[5]
+        for row in ("wsd_boot", "wsd_boot, from raw text", "nltk.wsd.lesk")
+    )
+    assert f"{given} given the gold spans and lemmas" in readme
+    assert f"{raw} from raw text" in readme and f"`nltk.wsd.lesk` has {lesk}" in readme
+    caught = cells("open-world/results.md", "A sense absent from training: called other")[0]
+    assert f"catches {round(float(caught))}%" in readme
+    assert (
+        f"{int(float(cells('speed/rules.md', 'wsd_boot, ten words')[2]))} times the speed" in readme
+    )

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from wsd_boot.encoding import vectors
-from wsd_boot.encoding.cache import cached_bytes, cached_vectors
+from wsd_boot.encoding.cache import cached_vectors
 from wsd_boot.encoding.encoder import Encoder
 from wsd_boot.encoding.passages import Passage
+from wsd_boot.files.cache import cached_bytes
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +43,7 @@ def test_vectors_of_an_encoder_are_not_those_of_the_mended_one(encoder_folder):
 @pytest.mark.parametrize("damage", [lambda b: b[:-1], lambda b: b[:-1] + b"?", lambda b: b""])
 def test_a_damaged_conversion_is_made_again(tmp_path, damage):
     assert cached_bytes("key", lambda: b"graph") == cached_bytes("key", None) == b"graph"
-    (path,) = (tmp_path / "cache/encoders").iterdir()
+    (path,) = (tmp_path / "cache/derived").iterdir()
     path.write_bytes(damage(path.read_bytes()))
     assert cached_bytes("key", lambda: b"again") == cached_bytes("key", None) == b"again"
 

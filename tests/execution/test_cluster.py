@@ -74,6 +74,9 @@ def test_train_and_tag_equal_the_single_process(
         == 0
     )
     assert pq.read_table(tmp_path / "out").to_pylist() == model.tag(shards)
+    assert wsd_boot.count(shards, model, by="id", ray=address) == wsd_boot.count(
+        shards, model, by="id"
+    )
 
 
 def test_a_worker_killed_midway(address, shards, model, tmp_path):

@@ -39,6 +39,15 @@ def test_format_1_that_was_trained_without_a_vocabulary(name):
         wsd_boot.load(FIXTURES / name)
 
 
+@pytest.mark.parametrize("engine", ["rules", "encoder"])
+def test_format_2_still_opens_whole(engine):
+    model = wsd_boot.load(FIXTURES / "model-2")
+    texts = ["The plant grows in soil.", "Workers assemble cars at the plant."]
+    assert [record.sense for record in model.tag(texts, engine=engine)] == ["living", "factory"]
+    assert model.tag("The cranes nest in the marsh.")[0].sense == "bird"
+    assert model.words["plant"].senses[-1] == "other" and "assemble" in wsd_boot.report(model)
+
+
 def test_format_1_gives_the_answers_that_it_gave():
     """The expected senses are those that release 0.1.0 gave, by torch, with the same model."""
     expected = (FIXTURES / "model-1-bert.txt").read_text().split()

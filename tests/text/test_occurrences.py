@@ -76,3 +76,13 @@ def test_the_automaton_agrees_with_a_regular_expression(text):
 def test_remembered_tokens_are_spacys(chunks):
     language, text = get_language("en"), " ".join(chunks)
     assert language.split(text) == [token.lower_ for token in SPACY(text)]
+
+
+@pytest.mark.parametrize("code", ["en", "es"])
+def test_the_cached_lemmas_are_simplemmas(code):
+    from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+
+    assert dict(get_language(code).dictionary) == dict(
+        DefaultDictionaryFactory().get_dictionary(code)
+    )
+    assert not get_language("xx").dictionary

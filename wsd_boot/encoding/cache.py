@@ -1,45 +1,22 @@
-"""The caches: of contexts' vectors, and of what is worked out once from an encoder's files."""
+"""The cache of contexts' vectors, which makes retraining quick."""
 
-import hashlib
 import logging
 import os
 import sqlite3
-import zlib
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wsd_boot import progress
-from wsd_boot.errors import InputError, OutputError
-from wsd_boot.files.atomic import writing_file
+from wsd_boot.errors import InputError
 from wsd_boot.files.locations import cache_folder
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 SAVED_EVERY = 2048
-CHECKSUM_BYTES = 4
-
-
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(CHECKSUM_BYTES)
-
-
-def cached_bytes(key: str, compute: Callable[[], bytes]) -> bytes:
-    """The result of `compute`, which runs again if its file is missing or damaged."""
-    path = cache_folder("encoders") / hashlib.sha256(key.encode()).hexdigest()[:32]
-    with suppress(OSError), path.open("rb") as stream:
-        checksum, content = stream.read(CHECKSUM_BYTES), stream.read()
-        if checksum == _checksum(content):
-            return content
-    content = compute()
-    # A cache that cannot be written costs only time.
-    with suppress(OutputError), writing_file(path) as stream:
-        stream.writelines([_checksum(content), content])
-    return content
 
 
 def _size_limit() -> int:

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from wsd_boot.encoding.cache import cached_bytes
+from wsd_boot.files.cache import cached_bytes
 
 TEXT_FILES = ["*.json", "*.txt", "*.model"]
 WEIGHT_FILES = (["model.safetensors"], ["model-*.safetensors"], ["pytorch_model*.bin"])

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wsd_boot.encoding.cache import cached_bytes
 from wsd_boot.encoding.checkpoints import Checkpoint
 from wsd_boot.encoding.weights import Array, Weights
+from wsd_boot.files.cache import cached_bytes
 
 GRAPH_VERSION = 1
 """Raise this when `conversion` changes, so that cached graphs and vectors are made again."""

@@ -10,11 +10,11 @@ import orjson
 from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
-from wsd_boot.encoding.cache import cached_bytes
 from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, get_encoder
 from wsd_boot.encoding.passages import Passage
 from wsd_boot.encoding.vectors import encoder_of
 from wsd_boot.errors import EncoderError
+from wsd_boot.files.cache import cached_bytes
 from wsd_boot.settings import Settings
 from wsd_boot.text.language import Language, fold, get_language
 

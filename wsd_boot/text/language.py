@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from wsd_boot.errors import InputError
 from wsd_boot.text.features import NUMBER
+from wsd_boot.text.lemmas import LemmaTable
 
 V = TypeVar("V")
 REMEMBERED = 100_000
@@ -70,15 +71,8 @@ class Language:
         return nlp
 
     @cached_property
-    def dictionary(self) -> Any:
-        """Forms to lemmas; empty for a language that simplemma does not have."""
-        from simplemma.strategies.dictionaries.dictionary_factory import (
-            DEFAULT_DICTIONARY_FACTORY,
-            SUPPORTED_LANGUAGES,
-        )
-
-        known = self.code in SUPPORTED_LANGUAGES
-        return DEFAULT_DICTIONARY_FACTORY.get_dictionary(self.code) if known else {}
+    def dictionary(self) -> LemmaTable:
+        return LemmaTable(self.code)
 
     def _forget(self) -> None:
         """spaCy's vocabulary only grows, so it is dropped whenever our own memory is."""
