@@ -53,7 +53,7 @@ def has_known_architecture(checkpoint: Checkpoint) -> bool:
 
 
 class Weights:
-    """The file is mapped and not read, so only the rows that are used take memory."""
+    """Each read maps the file afresh, so that the pages that it touched are given back."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.config, self.path = checkpoint.config, checkpoint.folder / "model.safetensors"
@@ -80,7 +80,6 @@ class Weights:
         return self._names[name]
 
     def tensor(self, name: str, *shape: int) -> Array:
-        # A mapping of its own, so that the pages that were read are given back.
         with safe_open(self.path, "numpy") as file:
             values = file.get_tensor(self._stored_name(name, shape)).astype(np.float32)
         if not np.isfinite(values).all():
@@ -88,9 +87,10 @@ class Weights:
         return values
 
     def word_embeddings(self, ids: NDArray[np.intp]) -> Array:
-        table = self._file.get_slice(self._words)
         distinct, places = np.unique(ids, return_inverse=True)
-        rows = np.concatenate([table[row : row + 1] for row in distinct.tolist()], dtype=np.float32)
+        with safe_open(self.path, "numpy") as file:
+            table = file.get_slice(self._words)
+            rows = np.concatenate([table[n : n + 1] for n in distinct.tolist()], dtype=np.float32)
         return rows[places.reshape(ids.shape)]
 
     def affine(self, name: str, *shape: int) -> Affine:
