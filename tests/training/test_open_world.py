@@ -40,9 +40,20 @@ def test_one_sense_is_enough(weapons, engine):
 
 def test_a_use_that_training_never_met():
     speeches = [d.text for d in documents("sample:prose") if d.id.startswith("state_union")]
-    (record,) = wsd_boot.train(speeches, WEAPONS).tag(BABY)
+    model = wsd_boot.train(speeches, WEAPONS)
+    (record,) = model.tag(BABY)
     assert (record.sense, record.engine) == ("other", "encoder")
     assert record.evidence[0].startswith("unlike the training contexts")
+
+
+def test_the_rules_give_evidence_though_the_corpus_had_one_sense():
+    texts = [f"The {kind} plant makes steel in Ohio." for kind in ("new", "old", "big", "small")]
+    model = wsd_boot.train(texts, {"plant": {"factory": ["steel"]}})
+    (record,) = model.tag("A plant in Ohio makes cars.", engine="rules")
+    assert (
+        record.sense == "factory" and record.confidence > 0.5 and "'ohio' nearby" in record.evidence
+    )
+    assert model.tag("A plant in Ohio makes cars.")[0].engine == "encoder"
 
 
 def test_closed_in_the_seeds_or_in_training():

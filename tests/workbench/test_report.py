@@ -73,3 +73,10 @@ def test_corpus_text_and_names_stay_text(show, texts):
 def test_a_model_that_keeps_no_text(show, texts, seeds):
     page = show(wsd_boot.train(texts, seeds, learner="y0", keep_text=False))
     assert page.is_visible("#no-text") and not page.is_visible("#lines")
+
+
+def test_a_report_replaces_only_a_report(cli, model_folder, write):
+    path = write("plant.toml", "my seeds")
+    assert cli("report", model_folder, "-o", path).code == 2 and path.read_text() == "my seeds"
+    assert cli("report", model_folder, "-o", path, "--force").code == 0
+    assert cli("report", model_folder, "-o", path).code == 0

@@ -154,6 +154,7 @@ def report(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="[default: MODEL.html]")
     ] = None,
+    force: o.Force = False,
 ) -> None:
     """Write one self-contained HTML page of what a model learned.
 
@@ -162,9 +163,12 @@ def report(
       wsd-boot report plant-model --output plant.html
     """
     from wsd_boot.files.atomic import refuse_overlap
+    from wsd_boot.workbench.report import is_report
     from wsd_boot.workbench.report import report as write_report
 
     output = output or model.resolve().with_name(f"{model.resolve().name}.html")
     refuse_overlap(output, [model])
+    if output.is_file() and not (force or is_report(output)):
+        raise OutputError(f"{output}: exists, and is not a report. Replace it with --force.")
     write_report(model, output)
     print(inert(str(output)))

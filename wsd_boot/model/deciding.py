@@ -96,6 +96,7 @@ class Decisions:
                 | (verdicts.fit < FAMILIAR)
                 | (verdicts.confidences < LEAST_CONFIDENCE)
                 | (verdicts.senses != verdicts.nearest)
+                | word.has_no_rival
             )
             answers: list[Answer | None] = list(_answers(word, verdicts, seen, said, "rules"))
             if word.compiled.target.pos and read.pos[rows.start]:

@@ -107,6 +107,10 @@ def by_rules(
     support[matched] = rules.prediction.support(rules.theta[used])[X.indices, chosen[matched]]
     if weights is not None:
         support[known] += weights[bags.indices, chosen[known]] / lengths[matches.row[known]]
+    if word.profiles and word.has_no_rival:
+        # No rule favours one sense, so the evidence is the words that make the context familiar.
+        odds = word.profiles.lemma_odds[used] + word.profiles.unseen_odds
+        support[matched] = odds[X.indices, chosen[matched]]
     return verdicts, support
 
 

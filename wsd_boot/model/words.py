@@ -96,6 +96,11 @@ class WordModel:
     profiles: Profiles | None = None
 
     @cached_property
+    def has_no_rival(self) -> bool:
+        """Whether all the training text had one sense, so that the rules never saw what it is not."""
+        return np.count_nonzero(self.rules.prior) == 1
+
+    @cached_property
     def seed_senses(self) -> Labels:
         return np.array([pattern.sense for pattern in self.compiled.patterns], np.intp)
 

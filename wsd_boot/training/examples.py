@@ -11,7 +11,7 @@ from scipy import sparse
 
 from wsd_boot import progress
 from wsd_boot.corpus.documents import Document
-from wsd_boot.encoding.vectors import passage
+from wsd_boot.encoding.vectors import passage, passage_key
 from wsd_boot.errors import SeedError
 from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Floats, Labels, Matrix
@@ -83,8 +83,8 @@ def written_examples(compiled: Compiled, settings: Settings) -> Iterator[Labelle
 
 def without_repeats(occurrences: Sequence[Occurrence]) -> dict[Occurrence, int]:
     """The first occurrence of each line, and how many there are. Copies are no more evidence."""
-    firsts: dict[object, Occurrence] = {}
-    return Counter(firsts.setdefault(passage(o), o) for o in occurrences)
+    firsts: dict[str, Occurrence] = {}
+    return Counter(firsts.setdefault(passage_key(passage(o)), o) for o in occurrences)
 
 
 def prepare(

@@ -97,9 +97,8 @@ def report_group(examples: Examples, members: np.ndarray, fate: str, settings: S
     rows, total = np.flatnonzero(members & from_corpus), examples.copies.sum()
     # A typical line is one whose features the group has more often than the rest.
     contrast = examples.X.T @ (members / members.sum() - ~members / max((~members).sum(), 1))
-    rows = rows[np.argsort(-(examples.X[rows] @ contrast), kind="stable")][
-        : len(rows) // 2 + LINES_SHOWN
-    ]
+    order = np.argsort(-(examples.X[rows] @ contrast), kind="stable")
+    rows = rows[order[: len(rows) // 2 + LINES_SHOWN]]
     message = [
         f"Target {examples.word!r}: {count:,} of {total:,} occurrences ({count / total:.0%}) "
         f"{fate}, such as",

@@ -78,6 +78,11 @@ def _word(name: str, word: WordModel, most: int) -> dict[str, Any]:
     }
 
 
+def is_report(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return b"<title>wsd_boot: " in stream.read(1024)
+
+
 @checks_keywords
 def report(model: ModelSource, output: str | os.PathLike[str] | None = None) -> str:
     """Show what a model learned, as one HTML page that loads nothing from the network.
