@@ -18,12 +18,17 @@ class Counts:
     @classmethod
     def of(cls, X: Matrix, labels: Labels, senses: int) -> Self:
         counts = cls(np.zeros((X.shape[1], senses)), (X.T @ np.ones(X.shape[0]))[:, None])
-        rows = np.flatnonzero(labels >= 0)
-        counts.move(X, rows, np.full(len(rows), -1), labels[rows])
+        counts.relabel(X, np.full(len(labels), -1), labels)
         return counts
 
+    def relabel(self, X: Matrix, old: Labels, new: Labels) -> None:
+        """Account for a round's new labels, by a sparse product over the rows that changed."""
+        rows = np.flatnonzero(old != new)
+        one_hot = np.eye(self.L + 1, self.L)  # The last row, for the label -1, is all zeros.
+        self.by_sense += X[rows].T @ (one_hot[new[rows]] - one_hot[old[rows]])
+
     def move(self, X: Matrix, rows: Labels, old: Labels, new: Labels) -> Labels:
-        """Account for these rows' change of label. Gives their features, with repeats."""
+        """The same for a few rows, however many features there are. Gives theirs, with repeats."""
         starts, sizes = X.indptr[rows], X.indptr[rows + 1] - X.indptr[rows]
         # The same as X[rows].indices, which costs far more when the rows are few.
         features = X.indices[

@@ -51,8 +51,7 @@ class Bootstrap(Learner):
         if self.discourse == "round":
             pi = self._pull(problem, pi, state.labels)
         labels = np.where(problem.seeds >= 0, problem.seeds, self.label(state, pi))
-        rows = np.flatnonzero(labels != state.labels)
-        state.counts.move(problem.X, rows, state.labels[rows], labels[rows])
+        state.counts.relabel(problem.X, state.labels, labels)
         state.labels = labels
 
     def _rounds(
