@@ -74,6 +74,11 @@ def test_an_entry_with_no_definition(write, name, content):
         wsd_boot.tag("x", glossary=write(name, content))
 
 
+def test_a_sheet_is_told_the_columns_nearest_to_its_own(write):
+    with pytest.raises(InputError, match="the columns acronym, definition"):
+        wsd_boot.tag("x", glossary=write("g.csv", "acronym,meaning\nMS,a disease\n"))
+
+
 def test_there_are_no_rules():
     with pytest.raises(InputError, match="no engine 'rules'"):
         wsd_boot.tag("x", glossary=CRANE, engine="rules")

@@ -93,12 +93,13 @@ def _find_header(
 ) -> tuple[list[str], list[str], str, bool]:
     """The column names, the choice that they have, the separator, and whether spaces follow it."""
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",\t;|"
-    first = ""
+    first, seen = "", set()
     for number, line in islice(lines, HEADER_WITHIN):
         first = first or line.strip()
         for separator in separators:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             header = [column_key(cell) for cell in cells]
+            seen.update(header)
             for wanted in (wanted for wanted in choices if set(wanted) <= set(header)):
                 if twice := [name for name in wanted if header.count(name) > 1]:
                     raise InputError(
@@ -110,7 +111,7 @@ def _find_header(
                     separator,
                     line.count(separator) == line.count(f"{separator} ") > 0,
                 )
-    wanted = choices[0]
+    wanted = max(choices, key=lambda names: len(seen.intersection(names)))
     raise InputError(
         f"{path}: no header with the column{'s' * (len(wanted) > 1)} {', '.join(wanted)}; the "
         f"file starts with {first[:80]!r}. Add or rename the columns."
