@@ -135,7 +135,7 @@ def test_bundled_experiments_name_only_methods_that_exist():
     ("experiment", "system", "least"),
     [
         ("abney", "cautious", 0.75),
-        ("guided", "guided, cascade (the default)", 0.93),
+        ("guided", "guided, cascade, open (the default)", 0.93),
         ("suggest", "suggested seeds", 0.85),
         ("yarowsky", "dictionary definitions", 0.6),
     ],
