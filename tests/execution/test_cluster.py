@@ -88,7 +88,8 @@ def test_a_worker_killed_midway(address, shards, model, tmp_path):
         if documents[0].id == "5.8" and not Path(died).exists():
             Path(died).touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return ray.get_runtime_context().get_node_id(), tagger.records(documents)
+        records = [record for _, some in tagger.tag_batch(documents) for record in some]
+        return ray.get_runtime_context().get_node_id(), records
 
     results = list(run(job, wsd_boot.open_corpus(shards), 1, Compute(ray=address), ""))
     assert died.exists() and len({node for node, _ in results}) == 2
