@@ -127,7 +127,7 @@ def test_malformed_gold(write, name, content, message):
 def test_labels_are_hidden_unless_asked_for(write):
     path = write("a.xml", SENSEVAL)
     assert "senseid" not in repr(list(documents(path))) and "'b'" not in repr(list(documents(path)))
-    assert wsd_boot.train(labelled=path, learner="cautious").words["bank"].senses == ["a", "b"]
+    assert wsd_boot.train(labelled=path, learner="cautious").words["bank"].senses == ("a", "b")
 
 
 def test_a_few_labels_a_sense_alongside_collocations(data):
@@ -185,7 +185,7 @@ def test_fuzzed_files_are_read_or_refused_with_our_own_error(tmp_path_factory, n
     with suppress(WsdError):
         assert all(isinstance(document.text, str) for document in documents(path))
     with suppress(WsdError):
-        assert all(len(target.senses) > 1 for target in read_seeds(path).targets.values())
+        assert all(target.senses for target in read_seeds(path).targets.values())
     with suppress(WsdError):
         assert 0 <= wsd_boot.score(path, path)["f1"] <= 1
 

@@ -76,39 +76,36 @@ def _seed_rows(
         yield row
 
 
-def _seedless_groups(examples: Examples, settings: Settings) -> tuple[Labels, Floats, Labels]:
-    """For a model that cannot tell a misfit itself: the groups of uses in which seeds hardly fire."""
-    rows, points = uses.cloud(examples, settings)
+def _seedless(examples: Examples, rows: Labels, points: Floats) -> np.ndarray:
+    """Marks the groups of uses in which seeds hardly fire."""
+    seedless = np.zeros(len(rows), bool)
     if len(rows) < FEWEST_TO_GROUP:
-        return rows, points, np.full(len(rows), -1)
+        return seedless
     groups, fired = uses.group(points), np.diff(examples.hits.indptr)[rows] > 0
     if groups.max() < len(examples.senses):
         groups = uses.group(points, min(len(examples.senses) + 1, len(rows)))
     for members in [groups == number for number in np.unique(groups)]:
         expected = fired[~members].mean() * members.sum() if (~members).any() else 0
-        if expected < 3 or fired[members].sum() >= SEEDLESS * expected:
-            groups[members] = -1
-    return rows, points, groups
+        seedless[members] = expected >= 3 and fired[members].sum() < SEEDLESS * expected
+    return seedless
 
 
-def _stray_groups(examples: Examples, model: TrainedModel) -> tuple[Labels, Floats, Labels]:
-    """The uses that the encoder calls `other`, or would if the model were open, in groups."""
-    rows, points = uses.cloud(examples, model.settings.replace(max_encoded=SEARCHED))
+def _stray(examples: Examples, rows: Labels, model: TrainedModel) -> np.ndarray:
+    """Marks the uses that the encoder calls `other`, or would if the model were open."""
     answers = model.decide(
         Spans.of([examples.occurrences[row] for row in rows]), "encoder", cached=True
     )
-    stray = np.array([bool(a and (a.sense == OTHER or a.fit < 0.5)) for a in answers])
-    groups = np.full(len(rows), -1)
-    groups[stray] = uses.group(points[stray]) if stray.sum() >= FEWEST_TO_GROUP else 0
-    return rows, points, groups
+    return np.array([bool(a and (a.sense == OTHER or a.fit < 0.5)) for a in answers])
 
 
 def _misfits(examples: Examples, model: TrainedModel, lines: int) -> Iterator[dict[str, Any]]:
-    rows, points, groups = (
-        _stray_groups(examples, model)
-        if model.shared
-        else _seedless_groups(examples, model.settings)
-    )
+    rows, points = uses.cloud(examples, model.settings.replace(max_encoded=SEARCHED))
+    # A model does not doubt the uses that it took into a sense in training, but the seeds show them.
+    misfit = _seedless(examples, rows, points)
+    if model.shared:
+        misfit |= _stray(examples, rows, model)
+    groups = np.full(len(rows), -1)
+    groups[misfit] = uses.group(points[misfit]) if misfit.sum() >= FEWEST_TO_GROUP else 0
     labels = np.full(len(examples.occurrences), -1)
     labels[rows] = groups + 1
     collocations = distinctive_collocations(examples, labels, model.settings, 4)
