@@ -197,3 +197,11 @@ def test_a_sense_known_only_by_its_description_can_win(nltk_data):
     corpus = wsd_boot.open_corpus("nltk:inaugural", "nltk:state_union")
     model = wsd_boot.train(corpus, {"interest": {"pos": "noun", "senses": listed}})
     assert senses(model, "The children listened with great interest.") == ["attention"]
+
+
+def test_a_sense_that_took_in_a_seedless_group_is_not_sure_of_it(data):
+    seeds = {"animal": ["animal", "shrew"], "unit": ["gram", "molecule"], "spy": ["spy", "agent"]}
+    model = wsd_boot.train(data / "coarsewsd20/mole", {"mole": seeds})
+    unlisted = ["The chicken came in a rich mole.", "Ships lay behind the harbour's stone mole."]
+    records = model.tag(unlisted)
+    assert len(records) == 2 and all(r.sense == "other" or r.confidence < 0.9 for r in records)

@@ -30,6 +30,8 @@ SEED_ODDS = np.log([200, 20])
 """What a seed adds to its sense if training never saw it fire: next to the target, and further off."""
 SEED_HITS = 5
 """With this many hits, half of that is left. By then the engines have learned from them."""
+SEEDLESS_DOUBT = 0.5
+"""Even odds that a group far from every seed is a sense of its own, however like a listed one."""
 DISAGREEMENT = 0.01
 """The share of held-out rows on which rules that are sure enough may differ from the encoder."""
 THRESHOLDS = 0.8, 0.99
@@ -148,12 +150,23 @@ def _rules(task: Task, learner: Learner) -> tuple[Rules, np.ndarray]:
     return rules, kept
 
 
-def _reliability(task: Task) -> Floats:
-    """Laplace's rule of succession, on each sense's first labels. `other` needs none."""
-    first = np.bincount(task.y[task.y >= 0], minlength=len(task.examples.senses))
-    return np.where(
-        np.arange(len(first)) == task.examples.compiled.target.other, 1, (first + 1) / (first + 2)
-    )
+def _reliability(task: Task, labels: Labels) -> Floats:
+    """Laplace's rule of succession, on each sense's first labels. `other` needs none.
+
+    A sense that took in a group far from every seed is less reliable, by that group's share of it.
+    """
+    senses = len(task.examples.senses)
+    first = np.bincount(task.y[task.y >= 0], minlength=senses)
+    reliability = (first + 1) / (first + 2)
+    if task.seedless is not None:
+        sampled, seedless = (
+            labels[: task.sampled],
+            np.isin(task.rows[: task.sampled], task.seedless),
+        )
+        taken_in = np.bincount(sampled, seedless, senses)
+        shares = taken_in / np.maximum(np.bincount(sampled, minlength=senses), 1)
+        reliability *= 1 - SEEDLESS_DOUBT * shares
+    return np.where(np.arange(senses) == task.examples.compiled.target.other, 1, reliability)
 
 
 def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
@@ -171,7 +184,7 @@ def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
         _all_senses(bias, learner, senses, ABSENT).astype(np.float32),
         (centre / scale).astype(np.float32),
         (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float16),
-        _reliability(task),
+        _reliability(task, learner.transduction_),
     )
     return head, points[:, :SAMPLE_DIMENSIONS]
 
