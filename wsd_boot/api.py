@@ -149,8 +149,14 @@ def train(
     )
 
 
-def _reading(*values: str | None) -> Reading:
-    return Reading.given(**dict(zip(Reading.model_fields, values, strict=False)))
+def _reading(
+    encoding: str, text_column: str, id_column: str | None, input_format: InputFormat | None,
+    split: str | None,
+) -> Reading:  # fmt: skip
+    return Reading.given(
+        encoding=encoding, text_column=text_column, id_column=id_column,
+        input_format=input_format, split=split,
+    )  # fmt: skip
 
 
 def load(path: str | os.PathLike[str]) -> Model:

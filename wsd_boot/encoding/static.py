@@ -12,7 +12,7 @@ from safetensors import numpy as safetensors
 
 from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, get_encoder
 from wsd_boot.encoding.passages import Passage
-from wsd_boot.encoding.vectors import encoder_of
+from wsd_boot.encoding.vectors import encoder_of, unit
 from wsd_boot.errors import EncoderError
 from wsd_boot.files.cache import cached_bytes
 from wsd_boot.settings import Settings
@@ -63,10 +63,10 @@ def _lemmas(encoder: Encoder, language: Language, script: str) -> list[str]:
 def _compute(encoder: Encoder, language: Language, script: str) -> bytes:
     lemmas = _lemmas(encoder, language, script) or ["a"]
     vectors = encoder.encode([Passage(lemma, [(0, len(lemma))]) for lemma in lemmas], (-1,))
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+    vectors = unit(vectors)
     vectors -= frequencies(len(lemmas)) @ vectors
     reduced = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :DIMENSIONS]
-    reduced /= np.linalg.norm(reduced, axis=1, keepdims=True) + 1e-9
+    reduced = unit(reduced)
     table = np.rint(reduced * 127 / max(np.abs(reduced).max(), 1e-9)).astype(np.int8)
     return safetensors.save(
         {"lemmas": np.frombuffer(orjson.dumps(lemmas), np.uint8), "table": table}

@@ -31,7 +31,6 @@ from wsd_boot.model.shared import Shared
 from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import Sense, Target
 from wsd_boot.settings import Settings
-from wsd_boot.text.features import Template
 from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.training.examples import prepare
 from wsd_boot.training.profiling import profile
@@ -123,7 +122,6 @@ def lessons(
     uses, own = word.own + word.others, len(word.own)
     compiled = compile_targets([Target(name, (Sense("own"),))], "en")[name]
     examples, encoded = prepare(compiled, uses, [], settings), vectors.encode(uses, settings)
-    is_lemma = np.array([feature.template is Template.NEARBY for feature in examples.features])
     documents, rows = np.array([use.doc for use in uses]), np.arange(len(uses))
     for turn, size in enumerate(PROFILE_SIZES):
         random_order = np.random.default_rng(turn).permutation
@@ -133,7 +131,7 @@ def lessons(
         profiles = profile(examples, members, np.zeros(len(members), int), encoded[members], shared)
         X = examples.X[held]
         meanings = shared.meanings(encoded[held], profiles.origin, profiles.scale)
-        wording = profiles.by_wording(X @ profiles.lemma_odds, X @ is_lemma.astype(int))
+        wording = profiles.by_wording(X @ profiles.lemma_odds, X @ examples.is_lemma.astype(int))
         yield wording[:, 0], profiles.by_meaning(meanings)[:, 0], rows[held] < own
 
 

@@ -20,7 +20,7 @@ from wsd_boot.seeds.patterns import Compiled, finder_for
 from wsd_boot.seeds.targets import unstar
 from wsd_boot.settings import Settings
 from wsd_boot.text.contexts import contexts
-from wsd_boot.text.features import Feature
+from wsd_boot.text.features import Feature, Template
 from wsd_boot.text.occurrences import Occurrence, Spans
 
 Labelled = tuple[Occurrence, int]
@@ -51,6 +51,11 @@ class Examples:
     @property
     def senses(self) -> list[str]:
         return self.compiled.target.sense_names
+
+    @property
+    def is_lemma(self) -> NDArray[np.bool_]:
+        """Marks the features that are a lemma near the target."""
+        return np.array([feature.template is Template.NEARBY for feature in self.features], bool)
 
     @property
     def word(self) -> str:

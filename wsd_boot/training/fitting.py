@@ -15,7 +15,6 @@ from wsd_boot.learners.prediction import Floats, Labels, Prediction, best
 from wsd_boot.model.rules import Rules
 from wsd_boot.model.words import Head, Sample, TrainingLog, WordModel
 from wsd_boot.settings import Settings
-from wsd_boot.text.features import Template
 from wsd_boot.training.examples import Examples
 from wsd_boot.training.profiling import profile
 from wsd_boot.training.tasks import Task
@@ -133,7 +132,7 @@ def _rules(task: Task, learner: Learner) -> tuple[Rules, np.ndarray]:
     if prediction is Prediction.STRONGEST and learner.rules_ is not None:
         kept = learner.rules_
     if task.shared:  # The profiles need every lemma.
-        kept = kept | [feature.template is Template.NEARBY for feature in examples.features]
+        kept = kept | examples.is_lemma
     sizes = (learner.transduction_[:, None] == learner.classes_).sum(axis=0) + 1.0
     prior = (
         sizes ** (prediction is not Prediction.PRODUCT)

@@ -9,7 +9,6 @@ from wsd_boot.learners.prediction import Floats, Labels, Matrix
 from wsd_boot.model.profiles import PARTS_OF_SPEECH, Profiles, measures
 from wsd_boot.model.shared import Shared
 from wsd_boot.text.contexts import Case
-from wsd_boot.text.features import Template
 from wsd_boot.training.examples import Examples
 
 BACKGROUND_WORDS = 2000
@@ -46,11 +45,10 @@ def _wording(
     examples: Examples, X: Matrix, labels: Labels, senses: int, shared: Shared
 ) -> tuple[Floats, Floats]:
     """Naive Bayes for each sense against Zipf's law: `lemma_odds` and `unseen_odds`."""
-    is_lemma = np.array([feature.template is Template.NEARBY for feature in examples.features])
     # A lemma that the table lacks is taken to be as rare as its last.
     expected = frequencies(len(shared.lemmas))[shared.rows(f.first for f in examples.features)]
     expected = BACKGROUND_WORDS * expected[:, None]
-    counts = (X.T @ _members(labels, senses)) * is_lemma[:, None]
+    counts = (X.T @ _members(labels, senses)) * examples.is_lemma[:, None]
     unseen = -np.log1p(counts.sum(axis=0) / BACKGROUND_WORDS)
     return np.log1p(counts / expected), unseen
 

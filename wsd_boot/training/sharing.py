@@ -12,8 +12,7 @@ from wsd_boot.wordnet.analysis import bundled_encoder
 
 PROJECTED_LAYERS = (-3,)
 RULES_PRIOR = 2.0
-ENCODER_PRIOR = 0.0
-"""The log odds, before its context is seen, that a use has the sense that an engine finds nearest."""
+"""The log odds, before its context is seen, that a use has the sense that the rules find nearest."""
 
 
 def has_projection(settings: Settings) -> bool:
@@ -32,6 +31,6 @@ def shared_for(settings: Settings, words: Iterable[str]) -> Shared | None:
     return Shared(
         *word_vectors(settings, script_of(words)),
         rules_fit=saved["rules"] + RULES_PRIOR * bias,
-        encoder_fit=saved["projected" if projected else "plain"] + ENCODER_PRIOR * bias,
+        encoder_fit=saved["projected" if projected else "plain"],
         projection=saved["projection"] if projected else None,
     )
