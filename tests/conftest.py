@@ -127,3 +127,65 @@ def cli(monkeypatch, capfd, caplog):
         return SimpleNamespace(code=stopped.value.code or 0, out=out, err=err, records=records)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (
+        chromium := shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    ):
+        pytest.skip("needs Chromium on PATH")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ]
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    """Show some HTML at a desk's width or a phone's. It may load nothing, and may not fail."""
+    events, pages = [], []
+
+    def open_page(content, width=1280):
+        (path := tmp_path / "page.html").write_text(content, "utf-8")
+        pages.append(
+            page := browser.new_page(viewport={"width": width, "height": 800}, has_touch=True)
+        )
+        page.on("request", lambda request: path.name in request.url or events.append(request.url))
+        page.on("pageerror", events.append)
+        page.on("console", lambda message: events.append(message.text))
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert events == []
+
+
+@pytest.fixture
+def box_of():
+    """Where a piece of text is drawn inside an element."""
+    script = """(element, text) => {
+        const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+        while (!walker.nextNode().data.includes(text));
+        const [range, start] = [new Range(), walker.currentNode.data.indexOf(text)];
+        range.setStart(walker.currentNode, start);
+        range.setEnd(walker.currentNode, start + text.length);
+        return range.getBoundingClientRect().toJSON();
+    }"""
+    return lambda element, text: SimpleNamespace(**element.evaluate(script, text))
+
+
+@pytest.fixture(scope="session")
+def arabic():
+    """A model, and its texts. The first starts with a Latin name."""
+    texts = ["BBC شرب الرجل من عين الماء قرب الجبل", "فحص الطبيب عين المريض " + "في المستشفى " * 12]
+    seeds = {"عين": {"spring": ["الماء"], "eye": ["الطبيب"]}}
+    return wsd_boot.train(texts, seeds, language="ar", learner="cautious"), texts

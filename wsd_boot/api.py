@@ -48,7 +48,7 @@ class Model(TrainedModel):
         self, text: Any, *,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
         wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
-        encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+        encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
         input_format: InputFormat | None = None, split: str | None = None,
         workers: int = 1, ray: str | None = None,
         keep: Sequence[str] = (), context: int = 0, rows: bool = False,
@@ -75,11 +75,11 @@ def train(
     update: ModelSource = None, compare: ModelSource = None,
     language: str = "en", pipeline: str | None = None, window: int = 10, width: int = 24,
     encoder: str | os.PathLike[str] | None = None, revision: str | None = None,
-    max_encoded: int = 2000, keep_text: bool = True, closed: bool = False,
+    max_encoded: int = 2000, keep_text: bool = False, closed: bool = False,
     epsilon: float | None = None, zeta: float | None = None, eta: float | None = None,
     combine: Combine | None = None, max_rounds: int | None = None,
     discourse: Discourse | None = None, retrain: bool | None = None,
-    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
 ) -> Model:  # fmt: skip
@@ -101,7 +101,7 @@ def train(
         encoder: A Hugging Face encoder or its folder. None is BERT-base, English or multilingual.
         revision: The encoder's commit on the hub.
         max_encoded: The encoder sees at most this many occurrences of a word.
-        keep_text: Whether the model keeps lines of the corpus, for evidence and for the report.
+        keep_text: Let the model keep lines of the corpus to quote, and rules for its rare words.
         closed: Every use is a listed sense, so the model never answers `other`.
         epsilon, zeta, eta, combine, max_rounds, discourse, retrain: The learner's settings, as
             `wsd_boot.learners.base.Learner` describes them. None leaves the learner's own.
@@ -136,7 +136,8 @@ def train(
         language=language, pipeline=pipeline, window=window, width=width, encoder=encoder,
         revision=revision, max_encoded=max_encoded, keep_text=keep_text, closed=closed,
     )  # fmt: skip
-    corpus = documents(texts, _reading(encoding, text_column, id_column, input_format, split))
+    reading = _reading(encoding, text_column, id_column, input_format, split)
+    corpus = documents(texts, reading.replace(with_gold=bool(labelled)))
     compute = Compute(workers=workers, ray=ray)
     declared = read_seeds({} if seeds is None else seeds, encoding)
     sources = labelled if isinstance(labelled, list | tuple) else [labelled]
@@ -145,12 +146,14 @@ def train(
     gatherer = Gatherer(settled(inherited(settings, old) if old else settings, given))
     examples = gatherer.examples(corpus, declared, golds, per_sense, compute)
     return Model(
-        *train_model(gatherer, examples, given, old, TrainedModel.open(compare) or old).contents
+        *train_model(
+            gatherer, examples, given, old, TrainedModel.open(compare) or old, corpus
+        ).contents
     )
 
 
 def _reading(
-    encoding: str, text_column: str, id_column: str | None, input_format: InputFormat | None,
+    encoding: str | None, text_column: str | None, id_column: str | None, input_format: InputFormat | None,
     split: str | None,
 ) -> Reading:  # fmt: skip
     return Reading.given(
@@ -182,7 +185,7 @@ def stream(
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
-    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
     keep: Sequence[str] = (), context: int = 0, rows: bool = False,
@@ -231,7 +234,7 @@ def tag(
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
-    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
     keep: Sequence[str] = (), context: int = 0, rows: bool = False,
@@ -272,11 +275,11 @@ def tag(
 @checks_keywords
 def count(
     corpus: Any, model: Models = None, *, by: str | None = None, pattern: str | None = None,
-    plot: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None, force: bool = False,
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
     wordnet: bool = False, closed: bool = False,
-    encoding: str = "utf-8", text_column: str = "text", id_column: str | None = None,
+    encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
     workers: int = 1, ray: str | None = None,
 ) -> list[Record]:  # fmt: skip
@@ -287,6 +290,7 @@ def count(
         by: A column. If there is none of that name: "doc", or the "year" or "decade" in its name.
         pattern: A regular expression. Its first group, or its match, is taken from `by`'s value.
         plot: A PNG, SVG or PDF file to draw the shares in.
+        force: Let the plot replace a file that this function did not write.
         model, glossary, language, engine, min_confidence, closed, words, wordnet: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers, ray: As for `stream`.
@@ -299,19 +303,18 @@ def count(
         >>> [(row.sense, row["count"]) for row in count(["A goose.", "Two geese."], words=["goose"])]
         [('goose%1:05:00::', 2)]
     """
-    from wsd_boot.tagging.count_plot import plot_counts, plot_format
+    from wsd_boot.tagging.count_plot import plot_counts, plot_output
     from wsd_boot.tagging.counting import count_senses
 
-    if plot:
-        plot_format(Path(plot))
+    output = plot_output(Path(plot), force) if plot else None
     tagger = Tagger(
         model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
         closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
     reading = _reading(encoding, text_column, id_column, input_format, split)
     counts = count_senses(corpus, reading, tagger, by, pattern, Compute(workers=workers, ray=ray))
-    if plot:
-        plot_counts(counts, by, Path(plot))
+    if output:
+        plot_counts(counts, by, output)
     return counts
 
 

@@ -2,7 +2,8 @@
 
 import difflib
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -52,6 +53,18 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
 
 def unknown_option(name: str, choices: Iterable[str]) -> UnknownOption:
     return UnknownOption(f"Unknown option {name!r}. {did_you_mean(name, choices)}")
+
+
+@contextmanager
+def blaming(name: object, remedy: str) -> Iterator[None]:
+    """Other libraries' readers raise errors of every class on a damaged file."""
+    try:
+        yield
+    except WsdError:
+        raise
+    except Exception as error:
+        reason = (str(error).strip(" \n*") or type(error).__name__).splitlines()[0]
+        raise InputError(f"{name}: cannot be read ({reason}). {remedy}") from error
 
 
 def checks_keywords(function: Callable[P, R]) -> Callable[P, R]:

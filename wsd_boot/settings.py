@@ -9,7 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from wsd_boot.errors import InputError, did_you_mean, unknown_option
 
 Engine = Literal["cascade", "rules", "encoder"]
-InputFormat = Literal["text", "lines", "jsonl", "csv", "tsv", "parquet", "docbin"]
+InputFormat = Literal[
+    "text", "lines", "html", "xml", "conllu", "jsonl", "csv", "tsv", "xlsx", "parquet", "docbin"
+]
 Combine = Literal["sum", "product"]
 Discourse = Literal["round", "end"]
 CHOICES = {
@@ -18,6 +20,7 @@ CHOICES = {
     "combine": get_args(Combine),
     "discourse": get_args(Discourse),
 }
+ENCODING_HELP = "Of the input files, or as FILE=NAME of those that match.  [default: utf-8]"
 
 
 def listed(words: str | Iterable[str] | None) -> Iterable[str]:
@@ -67,19 +70,29 @@ class Options(BaseModel):
 class Reading(Options):
     """How to read a corpus."""
 
-    encoding: str = Field(default="utf-8", description="Of the input files.")
-    text_column: str = Field(default="text", description="The column or key that holds the text.")
+    encoding: str | None = Field(default=None, description=ENCODING_HELP)
+    text_column: str | None = Field(
+        default=None, description="The column or key that holds the text.  [default: text]"
+    )
     id_column: str | None = Field(default=None, description="The column of ids.  [default: id]")
     input_format: InputFormat | None = Field(
         default=None, description=f"{', '.join(CHOICES['input_format'])}.  [default: by suffix]"
     )
-    split: str | None = Field(default=None, description="Of a data set that has several.")
+    split: str | None = Field(
+        default=None, description="A data set's split, or a workbook's sheet."
+    )
     carry: tuple[str, ...] = ()
     """Columns that each document takes along."""
     whole_rows: bool = False
     """Whether it takes all of them, and is never cut into pieces."""
     several: bool = False
     """Whether several sources were named, so that NLTK's file ids need their corpus's name."""
+    with_gold: bool = False
+    """Whether labelled data is read too, so that `split` may be meant for that."""
+
+    @property
+    def text_key(self) -> str:
+        return self.text_column or "text"
 
 
 class Layout(Options):
@@ -147,7 +160,7 @@ class Settings(Options):
     )
     closed: bool = Field(default=False, description="Every use is a listed sense: never say other.")
     keep_text: bool = Field(
-        default=True, description="Keep lines of the corpus in the model, as evidence."
+        default=False, description="Keep lines and rare words of the corpus in the model."
     )
 
     @property

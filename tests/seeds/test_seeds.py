@@ -115,3 +115,16 @@ def test_an_occurrence_with_seeds_of_two_senses_starts_unlabelled(seeds):
     word = wsd_boot.check_seeds(["workers grow a plant"], seeds)["words"]["plant"]
     assert word["seeded"] == {"living": 0, "factory": 0}
     assert [row["conflicts"] for row in word["seeds"]] == [0, 1, 1, 0]
+
+
+def test_every_column_of_a_sheet_is_used_or_named(write):
+    header = "Word,sense,seed 1,Seed_2,seeds 3,definitions,examples,forms,pos,closed,owner,empty,\n"
+    rows = 'plant,a,tree,grow,,,Water the *plant*.,"plant, plants",Noun,yes,Ann,,stray\n,b,x,,y,a mill,,,,,,,\n'
+    seeds = read_seeds(write("wide.csv", header + rows))
+    target = seeds.targets["plant"]
+    assert (target.forms, target.pos, target.closed) == (("plant", "plants"), "noun", True)
+    assert [(s.seeds, s.definition, s.examples) for s in target.senses] == [
+        (("tree", "grow"), None, ("Water the *plant*.",)),
+        (("x", "y"), "a mill", ()),
+    ]
+    assert [notice.split("'")[1] for notice in seeds.notices] == ["column 13", "owner"]

@@ -1,82 +1,184 @@
 """The report in a real browser."""
 
-import shutil
+import json
+import re
 
 import pytest
 
 import wsd_boot
+from wsd_boot import report
+
+
+def data_of(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (
-        chromium := shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    ):
-        pytest.skip("needs Chromium on PATH")
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-    ]
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+def prose(guided):
+    return report(guided)
 
 
-@pytest.fixture
-def show(browser, tmp_path):
-    page, events = browser.new_page(), []
-    page.on("request", lambda request: events.append(request.url))
-    page.on("pageerror", events.append)
-    page.on("console", lambda message: events.append(message.text))
-    path = tmp_path / "report.html"
-
-    def show(model):
-        wsd_boot.report(model, path)
-        page.goto(path.as_uri())
-        return page
-
-    yield show
-    assert events == [path.as_uri()]
-
-
-def test_searching_sorting_filtering_and_hovering(show, guided):
-    page = show(guided)
+def test_searching_sorting_paging_and_changing_word(open_page, prose):
+    page = open_page(prose)
     page.click("nav >> text=arms")
-    assert page.locator("#map circle").count() > 200
+    page.click("#more-rules")
+    rules = page.locator("#rules td:first-child").all_inner_texts()
+    assert len(set(rules)) == len(rules) == 400
     page.fill("#rule-search", "nuclear")
     rules = page.locator("#rules tbody tr").all_inner_texts()
-    assert rules and all("nuclear" in rule for rule in rules)
+    assert all("nuclear" in rule for rule in rules) and "your seed" in "".join(rules)
     page.click("#rules >> text=Seen")
     seen = [int(text) for text in page.locator("#rules td:nth-child(4)").all_inner_texts()]
     assert seen == sorted(seen, reverse=True)
-    page.select_option("#line-sense", "weapons")
+    page.select_option("#line-sense", label="weapons")
     assert set(page.locator("#lines .chip").all_inner_texts()) == {"weapons"}
-    page.locator("#map circle").last.hover()
-    assert page.inner_text("#tip b").lower() == "arms"
+    page.locator("#lines .line").last.scroll_into_view_if_needed()
+    page.click("nav >> text=bank")
+    assert page.input_value("#rule-search") == page.input_value("#line-sense") == ""
+    assert page.evaluate("document.querySelector('#lines').parentElement.scrollTop") == 0
+    page.reload()
+    assert page.inner_text("#word") == "bank"
 
 
-def test_corpus_text_and_names_stay_text(show, texts):
-    attack = "</script><img/src=x/onerror=alert(1)>"
-    page = show(
-        wsd_boot.train(
-            [f"{text} {attack}" for text in texts],
-            {"plant": {attack: ["grow"], "b": ["worker", attack]}},
-            learner="ys-r",
-        )
+def test_a_seeds_hits_lead_to_lines_that_say_why(open_page, prose):
+    page = open_page(prose)
+    page.click("nav >> text=arms")
+    seeds = wsd_boot.check_seeds("sample:prose", "sample:prose")["words"]["arms"]["seeds"]
+    row = page.locator("#seeds tr", has_text="nuclear")
+    assert int(row.locator("td").nth(2).inner_text()) == next(
+        s["hits"] for s in seeds if s["seed"] == "nuclear"
     )
+    row.locator("button").first.click()
+    page.keyboard.press("Enter")
+    first = page.inner_text("#why")
+    assert (
+        "Seeds that fire:" in first
+        and "A seed labelled it weapons" in first
+        and "'nuclear" in first
+    )
+    page.keyboard.press("ArrowDown")
+    assert page.inner_text("#why") != first
+    page.keyboard.press("Escape")
+    assert not page.is_visible("#pinned")
+
+
+def test_the_map_by_mouse_and_keyboard(open_page, prose):
+    page = open_page(prose)
+    page.locator("#map circle").last.hover()
+    assert page.inner_text("#tip b").lower().startswith("plant")
+    page.mouse.wheel(0, 50)
+    page.wait_for_selector("#tip", state="hidden")
+    page.focus("#map")
+    visited = set()
+    for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "ArrowUp", "ArrowDown"):
+        page.keyboard.press(key)
+        visited.add(page.inner_text("#why"))
+    assert len(visited) > 2
+
+
+def test_on_a_phone(open_page, prose):
+    page = open_page(prose, 390)
+    assert page.locator("#map .seeded").last.bounding_box()["width"] >= 7
+    page.locator("#map .seeded").last.tap()
+    assert page.is_visible("#why b") and not page.is_visible("#tip")
+    assert page.locator("#lines .line").evaluate_all(
+        "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+    )
+    assert page.locator("#lines .sentence").first.bounding_box()["height"] > 30
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_right_to_left_lines_run_from_the_right(open_page, arabic, box_of, width):
+    page = open_page(report(arabic[0], corpus=arabic[1]), width)
+    for words in (["شرب", "الرجل", "عين", "الماء"], ["فحص", "الطبيب", "عين", "المريض"]):
+        line = page.locator("#lines .line", has_text=words[0])
+        lefts, frame = [box_of(line, word).left for word in words], line.bounding_box()
+        assert lefts == sorted(lefts, reverse=True)
+        assert frame["x"] < lefts[-1] < lefts[0] < frame["x"] + frame["width"]
+
+
+def test_a_chinese_line_with_a_latin_word_keeps_its_context():
+    texts = ["我们" * 60 + " iPhone 花，" + "漂亮 App " + "好" * 99, "他花了钱"]
+    model = wsd_boot.train(texts, {"花": {"a": ["漂亮"], "b": ["钱"]}}, language="zh", learner="y0")
+    left, _, right = max(
+        (i["line"] for i in data_of(report(model, corpus=texts))[0]["items"]),
+        key=lambda line: len(line[0]),
+    )
+    assert (len(left), len(right)) == (80, 80)
+
+
+def test_curves_cover_the_whole_run_and_unlabelled_lines_are_marked(open_page):
+    model = wsd_boot.train(
+        "sample:prose", "sample:prose", learner="cautious", max_rounds=7, zeta=0.9
+    )
+    page, log = open_page(report(model)), model.words["plant"].training
+    for chart in ("#growth", "#objectives"):
+        assert {"1", str(len(log.history)), "round"} <= set(
+            page.locator(f"{chart} text").all_text_contents()
+        )
+        assert len(page.locator(f"{chart} polyline").last.get_attribute("points").split()) == len(
+            log.history
+        )
+    assert f"{log.history[0][2]:,.2f}" in page.text_content("#history")
+    unlabelled = log.occurrences - sum(log.labelled)
+    assert (
+        page.locator("#map .unlabelled").count()
+        == page.locator("#lines .unlabelled").count()
+        == unlabelled
+        > 0
+    )
+
+
+def test_other_is_a_group_with_typical_lines(open_page):
+    page = open_page(report(wsd_boot.train("sample:prose", {"arms": {"weapons": ["nuclear"]}})))
+    group = page.locator("#senses > div", has_text="fit no listed sense")
+    assert group.locator(".line").count() == 3
+
+
+def test_many_senses_with_long_names(open_page):
+    name, marks = "a_long_name_that_every_sense_starts_with_", "abcdefghijkl"
+    texts = [f"The {mark * 3} plant." for mark in marks]
+    model = wsd_boot.train(texts, {"plant": {name + m: [m * 3] for m in marks}}, learner="y0")
+    chips = open_page(report(model, corpus=texts), 390).locator("#map-legend .chip")
+    assert len(set(chips.evaluate_all("all => all.map(e => getComputedStyle(e).background)"))) == 12
+    assert chips.evaluate_all("all => all.every(e => e.getBoundingClientRect().right <= 390)")
+
+
+def test_a_sample_says_so_and_the_rest_can_be_had(open_page, guided, monkeypatch):
+    monkeypatch.setattr("wsd_boot.workbench.report.LINES", 10)
+    monkeypatch.setattr("wsd_boot.workbench.report.FEWEST", 10)
+    page = open_page(report(guided))
+    page.fill("#line-search", "no such words")
+    assert re.search(r"among 10 .* sample: \d+ more .* --full", page.inner_text("#line-count"))
+    assert {word["linesLeftOut"] for word in data_of(report(guided, full=True))} == {0}
+
+
+def test_corpus_text_and_names_stay_text(open_page, texts):
+    attack = "</script><img/src=x/onerror=alert(1)>"
+    seeds = {"plant": {attack: ["grow"], "b": ["worker", attack]}}
+    model = wsd_boot.train([f"{t} {attack}" for t in texts], seeds, learner="ys-r", keep_text=True)
+    page = open_page(report(model))
+    page.click("#lines .line")
     assert page.locator("img").count() == 0
-    assert attack in page.inner_text("#senses") and attack in page.text_content("#lines")
+    assert all(attack in page.inner_text(part) for part in ("#senses", "#seeds", "#why"))
 
 
-def test_a_model_that_keeps_no_text(show, texts, seeds):
-    page = show(wsd_boot.train(texts, seeds, learner="y0", keep_text=False))
-    assert page.is_visible("#no-text") and not page.is_visible("#lines")
+def test_lines_are_read_again_from_the_corpus(
+    open_page, cli, write, texts, seeds, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(write("data/a.csv", "body\n" + "\n".join(texts)).parent)
+    wsd_boot.train("a.csv", seeds, learner="y0", text_column="body").save(tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
 
+    def sources(*arguments):
+        assert cli("report", "model", *arguments).code == 0
+        (word,) = data_of((tmp_path / "model.html").read_text("utf-8"))
+        return word["source"], len(word["items"])
 
-def test_a_report_replaces_only_a_report(cli, model_folder, write):
-    path = write("plant.toml", "my seeds")
-    assert cli("report", model_folder, "-o", path).code == 2 and path.read_text() == "my seeds"
-    assert cli("report", model_folder, "-o", path, "--force").code == 0
-    assert cli("report", model_folder, "-o", path).code == 0
+    assert sources() == ("corpus", len(texts))
+    assert sources(write("new.txt", "A plant.\n\nWorkers at a plant.")) == ("corpus", 2)
+    (tmp_path / "data/a.csv").unlink()
+    assert sources() == ("none", len(texts))
+    page = open_page((tmp_path / "model.html").read_text("utf-8"))
+    page.locator("#map .seeded").last.click()
+    assert page.is_visible("#no-text") and "A seed labelled it" in page.inner_text("#why")

@@ -10,10 +10,8 @@ from typer import Option
 
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import print_table, progress_bars, say
-from wsd_boot.errors import InputError, did_you_mean
 from wsd_boot.settings import Compute, Reading, Tagging
 
-FORMATS = ("table", "jsonl", "csv")
 BY = "A column; or doc, year or decade, from each document's name."
 
 
@@ -29,9 +27,7 @@ def count(
     ] = None,
     format: Annotated[
         str | None,
-        Option(
-            "--format", "-f", metavar="NAME", help="table, jsonl or csv.  [default: as for tag]"
-        ),
+        Option("--format", "-f", metavar="NAME", help="table, jsonl, json, csv, tsv or xlsx."),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE")] = None,
     plot: Annotated[
@@ -42,6 +38,7 @@ def count(
     ],
     reading: Reading,
     compute: Compute,
+    force: o.Force = False,
 ) -> None:
     """Count each word's senses, with their shares and 95% intervals.
 
@@ -50,45 +47,37 @@ def count(
       wsd-boot count news.csv --model plant-model --by section
       wsd-boot count nltk:state_union --model union-model --by decade --plot union.png
     """
-    from wsd_boot.files.atomic import refuse_overlap, writing_file
-    from wsd_boot.tagging.count_plot import plot_counts, plot_format
+    from wsd_boot.files.atomic import refuse_overlap
+    from wsd_boot.files.outputs import Output, output_format
+    from wsd_boot.tagging.count_plot import plot_counts, plot_output
     from wsd_boot.tagging.counting import COLUMNS, count_senses
-    from wsd_boot.tagging.formats import csv_lines, json_lines
+    from wsd_boot.tagging.rows import ROW_FORMATS, encoded_rows, join_rows
 
     on_screen = not output and sys.stdout.isatty()
-    format = format or (output and output.suffix.lower()[1:]) or ("table" if on_screen else "jsonl")
-    if format not in FORMATS:
-        raise InputError(f"Cannot write counts as {format!r}. {did_you_mean(format, FORMATS)}")
+    format = output_format(
+        output, format, ("table", *ROW_FORMATS), "table" if on_screen else "jsonl"
+    )
     corpus = o.corpus_from(sources, reading)
     inputs = [*corpus.paths(), *map(Path, filter(None, [*(models or ()), glossary]))]
     for path in filter(None, (output, plot)):
         refuse_overlap(path, inputs)
-    if plot:
-        plot_format(plot)
+    file, picture = output and Output(output, "count", force), plot and plot_output(plot, force)
     tagger = o.tagger_from(models, glossary, options, reading)
     with progress_bars():
         rows = count_senses(corpus, reading, tagger, by, pattern, compute)
     names = [*filter(None, [by]), *COLUMNS]
-    if format == "table":
-        cells = (
-            [
-                *(str(row[by] if row[by] is not None else "") for by in names[: -len(COLUMNS)]),
-                *map(row.get, COLUMNS),
-            ]
-            for row in rows
-        )
-        print_table(names, cells, text := io.StringIO())
-        content = text.getvalue().encode()
-    else:
-        content = (
-            json_lines(rows)
-            if format == "jsonl"
-            else csv_lines([names, *(row.values() for row in rows)])
-        )
-    with writing_file(output) if output else nullcontext(sys.stdout.buffer) as stream:
-        stream.write(content)
+    with file.writing() if file else nullcontext(sys.stdout.buffer) as stream:
+        if format == "table":
+            groups = (["" if row[by] is None else str(row[by])] if by else [] for row in rows)
+            cells = (
+                [*group, *map(row.get, COLUMNS)] for group, row in zip(groups, rows, strict=True)
+            )
+            print_table(names, cells, text := io.StringIO())
+            stream.write(text.getvalue().encode())
+        else:
+            join_rows(format, [encoded_rows(format, names, rows)], stream)
         stream.flush()
-    if plot:
-        plot_counts(rows, by, plot)
+    if picture:
+        plot_counts(rows, by, picture)
     if not rows:
         say("Found nothing to count.")

@@ -92,7 +92,9 @@ def evaluate(
         bool, Option("--details", help="Show each sense, and the confusion matrices.")
     ] = False,
     reading: Annotated[Reading, "split", "encoding"],
+    columns: o.GoldColumns = None,
     json: o.Json = False,
+    force: o.Force = False,
 ) -> None:
     """Score a model on gold data, or without --model the WordNet tagger.
 
@@ -116,19 +118,21 @@ def evaluate(
         result = evaluating.evaluate(
             gold, loaded, key=key, **options.model_dump(exclude_unset=True),
             answers=answers, compare=compare, baselines=baselines, train=train,
-            split=reading.split or "test", encoding=reading.encoding,
+            split=reading.split or "test", encoding=reading.encoding, columns=columns, force=force,
         )  # fmt: skip
     print_json(result) if json else _print_evaluation(result, details)
 
 
+@o.with_settings
 def score(
+    *,
     key: Annotated[Path, Argument(metavar="KEY", help="Senseval's format or Raganato's.")],
     answers: Annotated[Path, Argument(metavar="ANSWERS", help="In the key's format.")],
     sensemap: Annotated[
         Path | None, Option(metavar="FILE", help="The task's sense hierarchy.")
     ] = None,
     grain: Annotated[str, Option(metavar="NAME", help="fine, coarse or mixed.")] = "fine",
-    encoding: o.Encoding = "utf-8",
+    reading: Annotated[Reading, "encoding"],
     json: o.Json = False,
 ) -> None:
     """Score an answer file as the official scorers do.
@@ -139,7 +143,7 @@ def score(
     """
     from wsd_boot.evaluation import scoring
 
-    result = scoring.score(key, answers, sensemap, grain, encoding)
+    result = scoring.score(key, answers, sensemap, grain, reading.encoding)
     if result["unmatched"]:
         say(f"Warning: {result['unmatched']:,} answers match no gold id, and were ignored.")
     if json:
@@ -169,6 +173,7 @@ def reproduce(
         Option(metavar="A,B", help="Only these words; for pseudowords, the two to merge."),
     ] = None,
     json: o.Json = False,
+    force: o.Force = False,
 ) -> None:
     """Run an experiment, and write its table (Markdown, JSON, LaTeX) and plots.
 
@@ -189,7 +194,7 @@ def reproduce(
     output = output or Path("results", Path(experiment).stem)
     with progress_bars():
         result = running.reproduce(
-            experiment, data, output, corpus=corpus, words=list(listed(words))
+            experiment, data, output, corpus=corpus, words=list(listed(words)), force=force
         )
     print_json(result) if json else print(inert(tables.markdown(result)))
     say(f"Wrote the results in {output}")

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 SOURCES = "Files, folders, nltk:NAME, hf:NAME or sample:prose. '-' or none is standard input."
 Sources = Annotated[list[str] | None, Argument(metavar="[CORPUS]...", help=SOURCES)]
-Encoding = Annotated[str, Option(metavar="NAME", help="Of the input files.")]
+GoldColumns = Annotated[
+    str | None, Option(metavar="A=B", help="A gold table's columns: text=body,sense=answer.")
+]
 ModelFolders = Annotated[
     list[str] | None,
     Option("--model", "-m", metavar="DIR", help="A trained model. May be repeated."),
@@ -27,13 +29,17 @@ ModelFolder = Annotated[
 ]
 Glossary = Annotated[
     str | None,
-    Option(metavar="FILE", help="Senses with definitions, as TOML, CSV or TSV. No training."),
+    Option(
+        metavar="FILE", help="Senses with definitions, as TOML, CSV, TSV or Excel. No training."
+    ),
 ]
 Words = Annotated[str | None, Option(metavar="A,B", help="Only these words.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
-SEEDS = Option("--seeds", "-s", metavar="FILE", help="Seeds, as TOML, CSV or TSV.")
+Force = Annotated[bool, Option("--force", help="Replace a file or a model that is in the way.")]
+SEEDS = Option("--seeds", "-s", metavar="FILE", help="Seeds, as TOML, CSV, TSV or Excel.")
 METAVARS = {int: "N", float: "X", str: "NAME"}
+REPEATED = ("encoding",)
+"""Options that may be given several times, and are then one list with commas."""
 
 
 def _option(group: type[Options], name: str) -> inspect.Parameter:
@@ -42,6 +48,8 @@ def _option(group: type[Options], name: str) -> inspect.Parameter:
     kinds = field.annotation, *get_args(field.annotation)
     kind: Any = next((kind for kind in (bool, int, float) if kind in kinds), str)
     option = Option(help=field.description, metavar=METAVARS.get(kind))
+    if name in REPEATED:
+        kind = list[str]
     default = None if field.default == () else field.default
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
@@ -68,6 +76,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
+        given |= {name: ",".join(given[name]) for name in REPEATED if given.get(name)}
         built = {
             key: kind(**{n: given.pop(n) for n in names}) for key, (kind, names) in groups.items()
         }
@@ -83,7 +92,7 @@ def corpus_from(sources: list[str] | None, reading: Reading) -> "Corpus":
 
     if not sources and sys.stdin.isatty():
         raise InputError("No input. Name files or folders, or pipe text in; see --help.")
-    return Corpus(tuple(sources or ["-"]), reading)
+    return Corpus(tuple(sources or ["-"]), reading).checked()
 
 
 def one_model(folders: list[str] | None) -> str | None:

@@ -8,7 +8,7 @@ from typer import Option
 
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import progress_bars, say
-from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.errors import InputError
 from wsd_boot.settings import Compute, Layout, Reading, Tagging
 
 
@@ -27,7 +27,7 @@ def tag(
             "--format",
             "-f",
             metavar="NAME",
-            help="table, jsonl, csv, html or parquet.  "
+            help="table, jsonl, json, csv, tsv, xlsx, html or parquet.  "
             "[default: by the output's suffix; table on a terminal; else jsonl]",
         ),
     ] = None,
@@ -39,6 +39,7 @@ def tag(
     layout: Layout,
     reading: Reading,
     compute: Compute,
+    force: o.Force = False,
 ) -> None:
     """Tag text with a model's senses, or without --model with WordNet's.
 
@@ -50,6 +51,7 @@ def tag(
       wsd-boot tag notes.csv --glossary acronyms.csv --keep date,author --context 8
     """
     from wsd_boot.files.atomic import refuse_overlap
+    from wsd_boot.files.outputs import Output, output_format
     from wsd_boot.tagging import destinations
     from wsd_boot.tagging.formats import FORMATS, Rendering
     from wsd_boot.tagging.layout import prepared
@@ -59,13 +61,7 @@ def tag(
     if shards and not output:
         raise InputError("--shards needs --output FOLDER.")
     on_screen = not output and not layout.rows and sys.stdout.isatty()
-    suffix = output.suffix.lower()[1:] if output else ""
-    format = format or (suffix if suffix in FORMATS else "table" if on_screen else "jsonl")
-    if format not in FORMATS or (format == "parquet" and not output):
-        raise InputError(
-            f"Cannot print the format {format!r}. "
-            + ("Give --output." if format in FORMATS else did_you_mean(format, FORMATS))
-        )
+    format = output_format(output, format, FORMATS, "table" if on_screen else "jsonl")
     files = None if text else o.corpus_from(sources, reading)
     if output:
         refuse_overlap(
@@ -75,12 +71,13 @@ def tag(
                 *map(Path, filter(None, [*(models or ()), glossary])),
             ],
         )
+    file = output and Output(output, "tag", force)
     tagger = o.tagger_from(models, glossary, options, reading)
     corpus, layout = prepared(files or text, reading, tagger, layout)
     job = Rendering(tagger, format, layout), corpus, compute
     with progress_bars(not on_screen):
-        if output:
-            destinations.to_path(*job, output, shards)
+        if file:
+            destinations.to_path(*job, file, shards)
         elif not destinations.to_stream(*job, sys.stdout.buffer) and on_screen:
             known = f" The model knows: {', '.join(tagger.targets)[:300]}" if tagger.models else ""
             say(f"Found nothing to tag.{known}")

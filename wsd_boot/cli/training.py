@@ -1,7 +1,7 @@
 """`train` and `demo`."""
 
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,6 +54,7 @@ def train(
     key: Annotated[
         Path | None, Option(metavar="FILE", help="The key of the --labelled data.")
     ] = None,
+    columns: o.GoldColumns = None,
     per_sense: Annotated[
         int | None, Option(metavar="N", help="Use only this many labels a sense.")
     ] = None,
@@ -76,6 +77,7 @@ def train(
     o.start(settings.pipeline)
     from wsd_boot import api
     from wsd_boot.files.atomic import refuse_overlap
+    from wsd_boot.files.locks import sole_writer
     from wsd_boot.gold.reader import read_gold
     from wsd_boot.model.folders import check_destination
 
@@ -83,24 +85,32 @@ def train(
         raise InputError("Nothing says what the senses are. Give --seeds FILE, or --labelled GOLD.")
     if key and len(labelled or ()) != 1:
         raise InputError("--key goes with exactly one --labelled file.")
+    if columns and not labelled:
+        raise InputError("--columns is for --labelled data. For the corpus, give --text-column.")
+    reading = reading.replace(with_gold=bool(labelled))
     corpus = o.corpus_from(sources, reading) if sources or not labelled else None
     named = map(Path, filter(None, [*(labelled or ()), seeds]))
     refuse_overlap(output, [*(corpus.paths() if corpus else ()), *named])
-    old = None
-    if update:
-        old = api.load(output)
-    elif check_destination(output, force):
-        with suppress(ModelError):  # A damaged model may be replaced too.
+    # An update that another overtook would undo that one's work, so it waits its turn.
+    with sole_writer(output) if update else nullcontext():
+        old = None
+        if update:
             old = api.load(output)
-    chosen = settings.model_dump(exclude_unset=True) | dict(options) | dict(compute)
-    split, encoding = reading.split or "train", reading.encoding
-    with progress_bars():
-        golds = [read_gold(gold, key, split=split, encoding=encoding) for gold in labelled or ()]
-        model = api.train(
-            corpus or (), seeds, learner=learner, labelled=golds, per_sense=per_sense,
-            encoding=encoding, update=old if update else None, compare=old, **chosen,
-        )  # fmt: skip
-    model.save(output, force=force or update)
+        elif check_destination(output, force):
+            with suppress(ModelError):  # A damaged model may be replaced too.
+                old = api.load(output)
+        chosen = settings.model_dump(exclude_unset=True) | dict(options) | dict(compute)
+        split, encoding = reading.split or "train", reading.encoding
+        with progress_bars():
+            golds = [
+                read_gold(gold, key, split=split, encoding=encoding, columns=columns)
+                for gold in labelled or ()
+            ]
+            model = api.train(
+                corpus or (), seeds, learner=learner, labelled=golds, per_sense=per_sense,
+                encoding=encoding, update=old if update else None, compare=old, **chosen,
+            )  # fmt: skip
+        model.save(output, force=force or update)
     print_summary(model)
     say(f"Saved the model in {output}")
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from wsd_boot.cli import options as o
 from wsd_boot.cli.console import print_json, print_table, progress_bars, say
-from wsd_boot.errors import OutputError, SeedError
+from wsd_boot.errors import InputError, OutputError, SeedError
 from wsd_boot.files.terminal import inert
 from wsd_boot.settings import Reading, Settings
 
@@ -48,12 +48,14 @@ def suggest(
     """
     corpus = o.corpus_from(sources, reading)
     o.start()
-    from wsd_boot.files.atomic import refuse_overlap, write_text
+    from wsd_boot.files.atomic import refuse_overlap
+    from wsd_boot.files.outputs import Output, output_format
     from wsd_boot.seeds.files import read_seeds
     from wsd_boot.workbench.suggesting import suggest_seeds
 
     if output:
         refuse_overlap(output, [*corpus.paths(), *([Path(seeds)] if seeds else ())])
+        output_format(output, None, ["toml"], "toml")
         if output.is_file() and not force:
             raise OutputError(f"{output}: exists already. Replace it with --force.")
     declared = read_seeds(seeds, reading.encoding) if seeds else None
@@ -63,7 +65,7 @@ def suggest(
             case_sensitive=case_sensitive, **settings.model_dump(exclude_unset=True),
         )  # fmt: skip
     if output:
-        write_text(output, suggestion.toml())
+        Output(output, "seeds suggest", force=True).write_text(suggestion.toml())
         say(
             f"Wrote {len(suggestion.shares)} senses to {output}. "
             "Rename them, and delete any seed that is wrong."
@@ -149,26 +151,42 @@ def check(
         _print_check(word, about)
 
 
+@o.with_settings
 def report(
+    *,
     model: Annotated[Path, Argument(metavar="MODEL")],
+    sources: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[CORPUS]...", help="Show this text's lines.  [default: the training corpus]"
+        ),
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="[default: MODEL.html]")
     ] = None,
+    full: Annotated[bool, Option("--full", help="Include every line and every rule.")] = False,
+    reading: Reading,
     force: o.Force = False,
 ) -> None:
     """Write one self-contained HTML page of what a model learned.
 
     \b
-    Example:
+    Examples:
       wsd-boot report plant-model --output plant.html
+      wsd-boot report plant-model more-news/
     """
     from wsd_boot.files.atomic import refuse_overlap
-    from wsd_boot.workbench.report import is_report
+    from wsd_boot.model.model import TrainedModel
+
+    if dict(reading) != dict(Reading()) and not sources:
+        raise InputError("Those options say how to read a corpus. Name one after the model.")
+    corpus = o.corpus_from(sources, reading) if sources else None
+    output = output or model.resolve().with_name(f"{model.resolve().name}.html")
+    refuse_overlap(output, [model, *(corpus.paths() if corpus else ())])
+    loaded = TrainedModel.load(model)
+    o.start(loaded.settings.pipeline)
     from wsd_boot.workbench.report import report as write_report
 
-    output = output or model.resolve().with_name(f"{model.resolve().name}.html")
-    refuse_overlap(output, [model])
-    if output.is_file() and not (force or is_report(output)):
-        raise OutputError(f"{output}: exists, and is not a report. Replace it with --force.")
-    write_report(model, output)
+    with progress_bars():
+        write_report(loaded, output, corpus=corpus, full=full, force=force)
     print(inert(str(output)))

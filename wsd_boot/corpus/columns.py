@@ -31,6 +31,7 @@ def carrying(
         if isinstance(source, Corpus)
         else documents(source, reading)
     )
+    corpus = corpus.checked() if isinstance(corpus, Corpus) else corpus
     if not (columns or rows):
         return corpus, []
     if isinstance(corpus, Corpus) and STDIN not in corpus.paths():

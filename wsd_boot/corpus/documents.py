@@ -7,6 +7,9 @@ PIECE = 200_000
 MARGIN = 2_000
 """Characters that a piece shares with each neighbour: more than any context reaches."""
 
+HIDDEN = "\0"
+"""Stands in a mask for each character of markup. No file that we read has it."""
+
 DocId = Any
 """A string or a number, or else a label of a DataFrame's index."""
 
@@ -33,10 +36,16 @@ class Document(NamedTuple):
     """Words that occur only where `marks` says."""
     row: Mapping[str, Any] | None = None
     """The columns that were asked for."""
+    mask: str = ""
+    """For a file with markup: `text` at the same length, with only its prose left."""
 
     @property
     def own(self) -> tuple[int, int]:
         return self.margins[0], len(self.text) - self.margins[1]
+
+    def shown(self, start: int, end: int) -> str:
+        """A stretch of the text, without a file's markup."""
+        return self.mask[start:end].replace(HIDDEN, "") if self.mask else self.text[start:end]
 
 
 def pieces(name: DocId, blocks: Iterable[str]) -> Iterator[Document]:
@@ -53,6 +62,22 @@ def pieces(name: DocId, blocks: Iterable[str]) -> Iterator[Document]:
     yield Document(name, held, offset, (before, 0))
 
 
+def masked_pieces(name: DocId, blocks: Iterable[tuple[str, str]]) -> Iterator[Document]:
+    """`pieces` of a text that comes with its mask."""
+    held, offset = "", 0
+
+    def masks() -> Iterator[str]:
+        nonlocal held
+        for text, mask in blocks:
+            for start in range(0, len(text), PIECE):
+                held += text[start : start + PIECE]
+                yield mask[start : start + PIECE]
+
+    for piece in pieces(name, masks()):
+        held, offset = held[piece.offset - offset :], piece.offset
+        yield piece._replace(text=held[: len(piece.text)], mask=piece.text)
+
+
 def split(name: DocId, text: str) -> Iterable[Document]:
     if len(text) <= PIECE:
         return (Document(name, text),)
@@ -61,12 +86,13 @@ def split(name: DocId, text: str) -> Iterable[Document]:
 
 def rejoined(documents: Iterable[Document]) -> Iterator[Document]:
     """Whole documents, from their pieces."""
-    held = []
+    texts, masks = [], []
     for piece in documents:
-        held.append(piece.text[slice(*piece.own)])
+        texts.append(piece.text[slice(*piece.own)])
+        masks.append(piece.mask[slice(*piece.own)])
         if not piece.margins[1]:
-            yield piece._replace(text="".join(held), offset=0, margins=(0, 0))
-            held = []
+            yield piece._replace(text="".join(texts), mask="".join(masks), offset=0, margins=(0, 0))
+            texts, masks = [], []
 
 
 def batches(documents: Iterable[Document], size: int) -> Iterator[list[Document]]:

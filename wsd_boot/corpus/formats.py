@@ -2,42 +2,45 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from wsd_boot.corpus.documents import PIECE, Document, Mark, pieces, split
-from wsd_boot.errors import InputError, WsdError, did_you_mean
+from wsd_boot.corpus.documents import PIECE, Document, Mark, masked_pieces, pieces, split
+from wsd_boot.corpus.markup import mask_conllu, mask_tags
+from wsd_boot.errors import InputError, blaming, did_you_mean
+from wsd_boot.files.json_rows import json_rows
 from wsd_boot.files.locations import nltk_corpus
-from wsd_boot.files.rows import column_key, json_rows, table_rows
+from wsd_boot.files.names import refuse_foreign, suffix_of
+from wsd_boot.files.rows import Columns, column_key, tables
 from wsd_boot.files.text import (
     STDIN,
+    given_lines,
     numbered_lines,
     open_bytes,
     open_text,
     refuse_binary,
-    suffix_of,
+    whole_text,
 )
 from wsd_boot.gold.formats import gold_format
 from wsd_boot.gold.instances import Gold
 from wsd_boot.settings import CHOICES, Reading
 
-SUFFIXES = {".ndjson": "jsonl", ".json": "jsonl", ".spacy": "docbin", ".pq": "parquet"}
-
-
-@contextmanager
-def _blaming(name: object, remedy: str) -> Iterator[None]:
-    """Other libraries' readers raise errors of every class on a damaged file."""
-    try:
-        yield
-    except WsdError:
-        raise
-    except Exception as error:
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise InputError(f"{name}: cannot be read ({reason}). {remedy}") from error
+SUFFIXES = {
+    **dict.fromkeys([".ndjson", ".json"], "jsonl"),
+    **dict.fromkeys([".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".tei", ".sgml", ".sgm", ".rss"], "xml"),
+    ".tab": "tsv",
+    ".xlsm": "xlsx",
+    ".spacy": "docbin",
+    ".pq": "parquet",
+}
+"""Besides those that are a format's own name."""
+WITH_COLUMNS = {"jsonl", "csv", "tsv", "xlsx", "parquet", "dataset"}
+WITH_SPLITS = {"xlsx", "dataset", "gold"}
+_JSON_STARTS = b'{"', b'[{"'
 
 
 def is_saved_dataset(folder: Path) -> bool:
@@ -46,49 +49,52 @@ def is_saved_dataset(folder: Path) -> bool:
     )
 
 
-def _format_of(path: Path) -> str:
+def format_of(path: Path, reading: Reading) -> str:
+    if path.is_dir():
+        return "gold" if gold_format(path) else "dataset"
+    if path.suffix.lower() == ".zip" and gold_format(path):
+        return "gold"
+    refuse_foreign(path)
+    if reading.input_format:
+        return reading.input_format
     if path == STDIN:
         start = sys.stdin.buffer.peek(64)  # type: ignore[union-attr]
-        is_json = start.removeprefix(b"\xef\xbb\xbf").translate(None, b" \t\r\n").startswith(b'{"')
-        return "jsonl" if is_json else "text"
-    suffix = suffix_of(path)
+        start = start.removeprefix(b"\xef\xbb\xbf").translate(None, b" \t\r\n")
+        return "jsonl" if start.startswith(_JSON_STARTS) else "text"
     if gold_format(path):
         return "gold"
-    if suffix == ".zip":
-        raise InputError(
-            f"{path}: a zip is not read. Unzip it, or write nltk:NAME if it is NLTK's."
-        )
-    if path.is_dir():
-        return "dataset"
+    suffix = suffix_of(path)
     return SUFFIXES.get(suffix, suffix[1:] if suffix[1:] in CHOICES["input_format"] else "text")
 
 
-def read_path(path: Path, reading: Reading) -> Iterator[Document]:
-    name, encoding = printable(path), reading.encoding
-    match (not path.is_dir() and reading.input_format) or _format_of(path):
+def read_path(path: Path, reading: Reading, text_is_table: bool = False) -> Iterator[Document]:
+    name, encoding, format = printable(path), reading.encoding, format_of(path, reading)
+    match format := "tsv" if format == "text" and text_is_table else format:
         case "text":
             yield from pieces(name, _blocks(path, encoding))
         case "lines":
             for number, line in numbered_lines(path, encoding):
                 yield from split(f"{name}:{number}", line)
+        case "html" | "xml":
+            source = whole_text(path, encoding, "Split it.")
+            yield from masked_pieces(name, [(source, mask_tags(source, path, format == "xml"))])
+        case "conllu":
+            yield from masked_pieces(name, mask_conllu(given_lines(path, encoding), path))
         case "jsonl":
             yield from read_rows(name, json_rows(path, encoding), reading)
-        case "csv" | "tsv":
-            columns = [reading.text_column, *filter(None, [reading.id_column])]
-            yield from read_rows(
-                name, table_rows(path, columns, encoding, as_written=reading.whole_rows), reading
-            )
+        case "csv" | "tsv" | "xlsx":
+            yield from _read_tables(path, reading, format)
         case "parquet":
             yield from _read_parquet(path, reading)
         case "docbin":
             from spacy.tokens import DocBin
 
-            with open_bytes(path) as stream, _blaming(path, "Save the DocBin again."):
+            with open_bytes(path) as stream, blaming(path, "Save the DocBin again."):
                 yield from read_docbin(name, DocBin().from_bytes(stream.read()))
         case "dataset":
             from datasets import load_from_disk
 
-            with _blaming(path, "Save the data set again."):
+            with blaming(path, "Save the data set again."):
                 yield from read_dataset(name, load_from_disk(str(path)), reading)
         case _:
             from wsd_boot.gold.reader import read_gold
@@ -102,7 +108,7 @@ def printable(path: Path | str) -> str:
     return str(path).encode(errors="backslashreplace").decode()
 
 
-def _blocks(path: Path, encoding: str) -> Iterator[str]:
+def _blocks(path: Path, encoding: str | None) -> Iterator[str]:
     with open_text(path, encoding) as stream:
         while block := stream.read(PIECE):
             refuse_binary(block, str(path))
@@ -115,9 +121,9 @@ def _column(names: Iterable[str], wanted: str) -> str | None:
 
 
 def _columns(names: Iterable[str], reading: Reading, place: str) -> tuple[str, str | None]:
-    text, label = _column(names, reading.text_column), _column(names, reading.id_column or "id")
+    text, label = _column(names, reading.text_key), _column(names, reading.id_column or "id")
     for wanted, found, option in [
-        (reading.text_column, text, "text"),
+        (reading.text_key, text, "text"),
         (reading.id_column, label, "id"),
     ]:
         if wanted and found is None:
@@ -167,10 +173,20 @@ def read_rows(
             yield from split(label, text or "")
 
 
+def _read_tables(path: Path, reading: Reading, format: str) -> Iterator[Document]:
+    columns = Columns(
+        [[column_key(name) for name in (reading.text_key, reading.id_column) if name]],
+        as_written=reading.whole_rows,
+        remedy="Name the columns with --text-column and --id-column, or add a header.",
+    )
+    for sheet, rows in tables(path, columns, reading.encoding, format, reading.split or ""):
+        yield from read_rows(printable(path) + f"/{sheet}" * bool(sheet), rows, reading)
+
+
 def _read_parquet(path: Path, reading: Reading) -> Iterator[Document]:
     from pyarrow.parquet import ParquetFile
 
-    with open_bytes(path) as stream, _blaming(path, "Write the Parquet file again."):
+    with open_bytes(path) as stream, blaming(path, "Write the Parquet file again."):
         file = ParquetFile(stream, pre_buffer=False, buffer_size=2**20)
         columns = _needed(file.schema_arrow.names, reading, str(path))
         rows = (row for part in file.iter_batches(256, columns=columns) for row in part.to_pylist())
@@ -195,7 +211,7 @@ def read_hub(source: str, reading: Reading) -> Iterator[Document]:
     from datasets import load_dataset
 
     name, _, config = source.partition(":")
-    with _blaming(f"hf:{source}", "Check the name and the network, or give a saved folder."):
+    with blaming(f"hf:{source}", "Check the name and the network, or give a saved folder."):
         yield from read_dataset(name, load_dataset(name, config or None, streaming=True), reading)
 
 
@@ -213,14 +229,20 @@ def read_named_nltk(name: str, reading: Reading) -> Iterator[Document]:
     if gold_format(path):
         return read_path(path, reading)
     reader = getattr(nltk.corpus, name, None)
-    with _blaming(f"nltk:{name}", "Give the corpus's folder of text instead."):
-        reader.fileids()  # type: ignore[union-attr]
-    return read_nltk(reader, f"nltk:{name}/" * reading.several)
+    if reader is None:
+        raise InputError(f"NLTK has no reader for {name!r}. Give its folder of text instead.")
+    remedy = f"Delete {path}, and run `python -m nltk.downloader {name}`."
+    with blaming(f"nltk:{name}", remedy):
+        if not reader.fileids():
+            raise InputError(f"nltk:{name}: this copy has none of the corpus's files. {remedy}")
+    return read_nltk(reader, f"nltk:{name}/" * reading.several, remedy)
 
 
-def read_nltk(reader: Any, prefix: str = "") -> Iterator[Document]:
+def read_nltk(
+    reader: Any, prefix: str = "", remedy: str = "Check the corpus reader's encoding."
+) -> Iterator[Document]:
     for name in reader.fileids():
-        with _blaming(name, "Check the corpus reader's encoding."):
+        with blaming(name, remedy):
             if hasattr(reader, "tagged_words"):  # Its raw text is full of tags.
                 yield from split(prefix + name, " ".join(reader.words(name)))
             else:

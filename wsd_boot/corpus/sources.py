@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +32,18 @@ class Corpus:
 
     sources: tuple[str | Path, ...]
     reading: Reading = Reading()  # noqa: RUF009
+    text_is_table: bool | None = None
+    """Whether files with no telling name are tables. It is None until the corpus is `checked`."""
 
     def __post_init__(self) -> None:
         if len(self.sources) > 1 and not self.reading.several:
             object.__setattr__(self, "reading", self.reading.replace(several=True))
 
     def __iter__(self) -> Iterator[Document]:
-        for part in self.parts():
+        corpus = self.checked()
+        for part in corpus.parts():
             if isinstance(part, Path):
-                read = formats.read_path(part, self.reading)
+                read = formats.read_path(part, self.reading, bool(corpus.text_is_table))
             elif part.startswith("nltk:"):
                 read = formats.read_named_nltk(part.removeprefix("nltk:"), self.reading)
             else:
@@ -52,7 +55,29 @@ class Corpus:
                 )
             yield from _as_rows(read, self.reading)
 
-    def parts(self) -> Iterator[str | Path]:
+    def checked(self) -> "Corpus":
+        """Refuse, before any work, a file that we do not read and an option that no source uses."""
+        if self.text_is_table is not None:
+            return self
+        reading, parts = self.reading, list(self.parts(announce=True))
+        kinds = {_format_of(part, reading) for part in parts}
+        named = reading.text_column or reading.id_column
+        needs_table = bool(named and kinds and kinds.isdisjoint(formats.WITH_COLUMNS))
+        if needs_table and (kinds != {"text"} or reading.input_format):
+            raise InputError(
+                f"The column {named!r} is named, but the input is read as {' and '.join(sorted(kinds))}, "
+                "which has no columns. Leave the option out, or give --input-format csv."
+            )
+        if reading.split and kinds.isdisjoint(formats.WITH_SPLITS) and not reading.with_gold:
+            raise InputError(
+                f"The split {reading.split!r} is named, but no input is a data set or a workbook. "
+                "Leave the option out, and give the split's own file."
+            )
+        if reading.input_format and parts and all(isinstance(p, str) or p.is_dir() for p in parts):
+            raise InputError("--input-format is for files, and no input is one. Leave it out.")
+        return replace(self, text_is_table=needs_table)
+
+    def parts(self, announce: bool = False) -> Iterator[str | Path]:
         """The smallest sources that can be read alone. A missing one is reported before any."""
         sources = [_named(source) for source in self.sources]
         for source in sources:
@@ -63,7 +88,7 @@ class Corpus:
                 )
         for source in sources:
             if isinstance(source, Path) and source.is_dir():
-                yield from _files(source, ())
+                yield from _files(source, (), announce)
             else:
                 yield source
 
@@ -74,8 +99,8 @@ class Corpus:
 @checks_keywords
 def open_corpus(
     *sources: str | Path,
-    encoding: str = "utf-8",
-    text_column: str = "text",
+    encoding: str | None = None,
+    text_column: str | None = None,
     id_column: str | None = None,
     input_format: InputFormat | None = None,
     split: str | None = None,
@@ -84,11 +109,11 @@ def open_corpus(
 
     Args:
         sources: Files, folders, "-", "nltk:NAME", "hf:NAME[:CONFIG]" or "sample:prose".
-        encoding: Of the files.
-        text_column: The column or key that holds the text, in a table or a data set.
+        encoding: Of the files. None is UTF-8. "utf-16,old/*.txt=cp1252" gives some files their own.
+        text_column: The column or key that holds the text, in a table or a data set. None is "text".
         id_column: The column of ids. None takes one called "id", if there is one.
         input_format: The files' format. None goes by each file's suffix.
-        split: Of a data set that has several. None is all of them, or CoarseWSD-20's train.
+        split: Of a data set, or a workbook's sheet. None is all of them, or CoarseWSD-20's train.
 
     Returns:
         A corpus for `train`, `tag` or `stream`. Nothing is read until it is used.
@@ -102,6 +127,12 @@ def open_corpus(
         input_format=input_format, split=split,
     )  # fmt: skip
     return Corpus(sources, reading)
+
+
+def _format_of(part: str | Path, reading: Reading) -> str:
+    if isinstance(part, Path):
+        return formats.format_of(part, reading)
+    return "dataset" if part.startswith("hf:") else "NLTK's text"
 
 
 def _as_rows(read: Iterable[Document], reading: Reading) -> Iterable[Document]:
@@ -119,7 +150,7 @@ def _named(source: str | Path) -> str | Path:
     )
 
 
-def _files(folder: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
+def _files(folder: Path, parents: tuple[Path, ...], announce: bool) -> Iterator[Path]:
     if formats.is_saved_dataset(folder) or gold_format(folder):
         yield folder
         return
@@ -131,10 +162,11 @@ def _files(folder: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Check its permissions.") from error
     for entry in entries:
-        if entry.name.startswith("."):
-            log.warning("%s is hidden, so it was not read.", entry.path)
+        if entry.name.startswith((".", "~$")):  # Office keeps such a file beside an open one.
+            if announce:
+                log.warning("%s is hidden, so it was not read.", entry.path)
         elif entry.is_dir():
-            yield from _files(folder / entry.name, (*parents, real))
+            yield from _files(folder / entry.name, (*parents, real), announce)
         else:
             yield folder / entry.name
 
@@ -177,7 +209,7 @@ def _in_memory(source: Any, reading: Reading) -> Iterable[Document]:
             .all()
         ):
             return _items(source.where(source.notna(), ""), reading)
-        source = source.to_frame(reading.text_column)
+        source = source.to_frame(reading.text_key)
     if is_instance(source, "pandas", "DataFrame"):
         rows = source.astype(object).where(source.notna(), None).to_dict("records")
         return formats.read_rows("", zip(source.index.tolist(), rows, strict=True), reading)

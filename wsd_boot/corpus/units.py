@@ -14,8 +14,9 @@ from wsd_boot.corpus.documents import Document, batches
 from wsd_boot.corpus.formats import printable, read_rows
 from wsd_boot.corpus.sources import SOURCE, Corpus
 from wsd_boot.errors import InputError
-from wsd_boot.files.rows import json_rows, parse_json_lines
-from wsd_boot.files.text import MAX_LINE, STDIN, open_bytes
+from wsd_boot.files.json_rows import json_rows, parse_json_lines, spans_lines
+from wsd_boot.files.names import COMPRESSIONS, WORKBOOKS
+from wsd_boot.files.text import MAX_LINE, STDIN, named_encoding, numbered_lines, open_bytes
 from wsd_boot.settings import Reading
 
 Unit = tuple[Iterable[Document], int]
@@ -76,6 +77,7 @@ def units(corpus: Iterable[Document], size: int) -> Iterator[Unit]:
     if not isinstance(corpus, Corpus):
         yield from _eager(corpus, size)
         return
+    corpus = corpus.checked()
     reading = corpus.reading
 
     def sized(part: str | Path) -> tuple[str, Any, int]:
@@ -83,15 +85,19 @@ def units(corpus: Iterable[Document], size: int) -> Iterator[Unit]:
         if (
             part != path
             or path == STDIN
-            or path.suffix.lower() in (".gz", ".parquet", ".zip")
+            or path.suffix.lower() in (*COMPRESSIONS, *WORKBOOKS, ".parquet", ".zip")
             or not path.is_file()
         ):
             return "stream", part, 0
         length = path.stat().st_size
         is_jsonl = (
             (reading.input_format or path.suffix.lower()[1:]) == "jsonl"
-            and reading.encoding == "utf-8"
+            and length >= size
+            and named_encoding(path, reading.encoding) in (None, "utf-8")
             and SOURCE not in reading.carry
+            and not spans_lines(
+                next((line for _, line in numbered_lines(path) if line.strip()), "")
+            )
         )
         return "small" if length < size else "lines" if is_jsonl else "stream", path, length
 

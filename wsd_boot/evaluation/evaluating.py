@@ -10,7 +10,7 @@ from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.evaluation.metrics import Predictions, is_right, measure, paired_test
 from wsd_boot.evaluation.predicting import located, model_answers, seeds_fired, wordnet_answers
 from wsd_boot.evaluation.signature import digest, signature
-from wsd_boot.files.atomic import write_text
+from wsd_boot.files.outputs import Output, output_format
 from wsd_boot.gold.instances import Gold, Instance
 from wsd_boot.gold.keys import format_answers, read_key, weigh
 from wsd_boot.gold.reader import as_gold
@@ -41,7 +41,9 @@ def _rival(source: ModelSource, instances: Sequence[Instance], options: Tagging)
         return _predict(TrainedModel.open(source), instances, options)
     answers = {
         name: max(weigh(list(tags), f"{source}, {name}"), key=lambda tag: tag[1])[0]
-        for (_, name), tags in read_key(Path(source or "")).items()
+        for (_, name), tags in read_key(
+            Path(source or ""), None, {i.id for i in instances}, weights=True
+        ).items()
     }
     spelt = {"_".join(sense.split()): sense for instance in instances for sense in instance.senses}
     return [
@@ -146,7 +148,9 @@ def evaluate(
     baselines: bool = False,
     train: Gold | str | Path | None = None,
     split: str = "test",
-    encoding: str = "utf-8",
+    encoding: str | None = None,
+    columns: str | None = None,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Score a model, or with none the WordNet tagger.
 
@@ -160,7 +164,8 @@ def evaluate(
         compare: Another model or an answer file, for a paired test.
         baselines: Run the baselines too.
         train: Gold data that the baselines learn from. None is the gold's own text.
-        split, encoding: As for `read_gold`.
+        split, encoding, columns: As for `read_gold`.
+        force: Let `answers` replace a file that this function did not write.
 
     Returns:
         What `wsd-boot evaluate --json` prints: precision, recall, f1, coverage, mean_accuracy,
@@ -169,8 +174,10 @@ def evaluate(
     Example:
         >>> evaluate("coarsewsd20", "model")["mean_accuracy"]  # doctest: +SKIP
     """
+    output = Output(Path(answers), "evaluate", force) if answers else None
+    output_format(output.path if output else None, None, ["key"], "key")
     model = TrainedModel.open(model)
-    gold = as_gold(gold, key, split=split, encoding=encoding)
+    gold = as_gold(gold, key, split=split, encoding=encoding, columns=columns)
     options = Tagging.given(
         engine=engine, min_confidence=min_confidence, closed=closed, words=words
     )
@@ -200,11 +207,13 @@ def evaluate(
     if baselines or train:
         from wsd_boot.evaluation.baselines import beside
 
-        labelled = as_gold(train, split="train", encoding=encoding) if train else None
+        labelled = (
+            as_gold(train, split="train", encoding=encoding, columns=columns) if train else None
+        )
         result["baselines"] = beside(model, Gold(gold.name, instances), labelled)
-    if answers:
+    if output:
         pairs = zip(instances, predictions, strict=True)
-        write_text(Path(answers), format_answers(((i.lexelt, i.id), s) for i, s in pairs if s))
+        output.write_text(format_answers(((i.lexelt, i.id), s) for i, s in pairs if s))
     result["signature"] = signature(
         "spacy",
         "simplemma",

@@ -1,6 +1,8 @@
 """The rules of Senseval's scorer2 and of Raganato's Scorer.java."""
 
+import logging
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +10,21 @@ from typing import Any
 
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.evaluation.signature import digest, signature
-from wsd_boot.gold.keys import Id, SenseMap, read_key, read_lines, read_sensemap, split_id, weigh
+from wsd_boot.gold.keys import (
+    Id,
+    SenseMap,
+    read_key,
+    read_lines,
+    read_sensemap,
+    split_id,
+    unweighted,
+    weigh,
+)
 
+log = logging.getLogger(__name__)
+
+FEW_TAGS = 5
+"""With fewer gold tags than this, every answer may just be wrong."""
 GRAINS = ("fine", "coarse", "mixed")
 Weighted = list[tuple[str, float]]
 
@@ -41,15 +56,36 @@ def worth(tag: str, gold: Sequence[str], ancestors: SenseMap, grain: str) -> flo
     return min(sum(above), 1)
 
 
-def _read_answers(path: Path, lexelts: bool, encoding: str) -> dict[Id, Weighted]:
+def _read_answers(path: Path, lexelts: bool, encoding: str | None) -> dict[Id, Weighted]:
     lines = [(line.number, *split_id(line, lexelts, path)) for line in read_lines(path, encoding)]
     if lexelts:
         # The first line for an instance wins.
         return {name: weigh(tags, f"{path}, line {n}") for n, name, tags in reversed(lines) if tags}
     merged: dict[Id, dict[str, None]] = defaultdict(dict)
     for _, name, tags in lines:
-        merged[name] |= dict.fromkeys(tags)
+        merged[name] |= dict.fromkeys(unweighted(tags))
     return {name: [(tag, 1 / len(tags)) for tag in tags] for name, tags in merged.items() if tags}
+
+
+def _check_inventories(
+    gold: dict[Id, tuple[str, ...]], given: dict[Id, Weighted], ancestors: SenseMap, path: Path
+) -> None:
+    """A score of 0 would hide that the two files name their senses differently."""
+    right = {tag for tags in gold.values() for tag in tags}
+    answered = {tag for tags in given.values() for tag, _ in tags}
+    mapped = {name for tag, line in ancestors.items() for name in (tag, *(n for _, n in line))}
+    if not answered or answered & (right | mapped):
+        return
+    message = (
+        f"{path}: the answers and the key share no sense. One has tags like {min(answered)!r}, and "
+        f"the other like {min(right)!r}. Map them to the same inventory."
+    )
+    shapes = [
+        {re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", t)) for t in s} for s in (right, answered)
+    ]
+    if len(right) >= FEW_TAGS or shapes[0].isdisjoint(shapes[1]):
+        raise InputError(message)
+    log.warning("%s", message)
 
 
 @checks_keywords
@@ -58,7 +94,7 @@ def score(
     answers: str | Path,
     sensemap: str | Path | None = None,
     grain: str = "fine",
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """Score an answer file by the rules of the scorer that the key's format belongs to.
 
@@ -86,6 +122,7 @@ def score(
     given = _read_answers(Path(answers), lexelts, encoding)
     ancestors = read_sensemap(Path(sensemap), encoding) if sensemap else {}
     matched = {name: tags for name, tags in given.items() if name in gold}
+    _check_inventories(gold, matched, ancestors, Path(answers))
     correct = math.fsum(
         min(sum(weight * worth(tag, gold[name], ancestors, grain) for tag, weight in tags), 1)
         for name, tags in matched.items()

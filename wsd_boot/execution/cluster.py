@@ -71,6 +71,7 @@ def _connected(address: str) -> Iterator[None]:
 
 def _tasks(corpus: Corpus, workers: int) -> list[Corpus]:
     """Runs of neighbouring files, small enough that every worker gets several."""
+    corpus = corpus.checked()
     parts = list(corpus.parts())
     if STDIN in parts:
         raise InputError("Ray's workers cannot read standard input. Give files.")

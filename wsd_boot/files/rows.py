@@ -1,45 +1,25 @@
-"""Rows of named values from JSON Lines, CSV and TSV, as people really save them."""
+"""Rows of named values from CSV, TSV and Excel, as people really save them."""
 
 import csv
+import logging
 import unicodedata
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import orjson
-
-from wsd_boot.errors import InputError
+from wsd_boot.errors import InputError, did_you_mean
+from wsd_boot.files.delimited import Dialect, delimited_rows
+from wsd_boot.files.names import WORKBOOKS, suffix_of
 from wsd_boot.files.text import MAX_LINE, numbered_lines
+from wsd_boot.files.workbooks import sheets
+
+log = logging.getLogger(__name__)
 
 HEADER_WITHIN = 50
 """A table's header may stand this many lines down, under titles and empty rows."""
-
-
-def json_rows(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each JSON object with its line number. Empty lines are passed over."""
-    return parse_json_lines(numbered_lines(path, encoding), path)
-
-
-def parse_json_lines(
-    lines: Iterable[tuple[int, str]], path: Path
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            row = orjson.loads(line)
-        except orjson.JSONDecodeError as error:
-            raise InputError(
-                f"{path}, line {number}, column {error.pos + 1}: not valid JSON ({error.msg}). "
-                "Write one JSON object on each line."
-            ) from error
-        if not isinstance(row, dict):
-            raise InputError(
-                f'{path}, line {number}: not a JSON object. Write each line like {{"text": "..."}}.'
-            )
-        yield number, row
+Row = tuple[int, dict[str, str]]
+Cells = Iterator[tuple[int, list[str]]]
 
 
 def column_key(name: str) -> str:
@@ -54,97 +34,104 @@ class Spellings(dict[str, str]):
         return self.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(". "), name)
 
 
-def table_rows(
-    path: Path,
-    required: Sequence[str],
-    encoding: str = "utf-8",
-    *,
-    alternatives: Sequence[Sequence[str]] = (),
-    as_written: bool = False,
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row with its line number, keyed by `column_key` or `as_written`. Empty rows are passed over.
+class Columns(NamedTuple):
+    """What a table's header must have, and how its rows are keyed."""
 
-    The header is the first line that has the required columns or one of the `alternatives`.
-    It settles the separator.
-    """
+    choices: Sequence[Sequence[str]]
+    """The header is the first row that has all the names of one of these."""
+    key: Callable[[str], str] = column_key
+    """The usual name of a column, from the one that is written."""
+    as_written: bool = False
+    """Whether rows are keyed by the written names."""
+    remedy: str = "Add or rename the columns."
+
+    def found_in(self, cells: list[str], place: str) -> Sequence[str]:
+        header = list(map(self.key, cells))
+        wanted = next((names for names in self.choices if set(names) <= set(header)), ())
+        for name in (name for name in wanted if header.count(name) > 1):
+            raise InputError(f"{place}: two columns are called {name!r}. Rename one.")
+        return wanted
+
+    def missing(self, place: str, rows: list[list[str]], first: str) -> InputError:
+        seen = {self.key(cell) for row in rows for cell in row}
+        wanted = max(self.choices, key=lambda names: len(seen.intersection(names)))
+        return InputError(
+            f"{place}: no header with the column{'s' * (len(wanted) > 1)} {', '.join(wanted)}; the "
+            f"file starts with {first[:80]!r}. {self.remedy}"
+        )
+
+
+def tables(
+    path: Path, columns: Columns, encodings: str | None = None, format: str = "", sheet: str = ""
+) -> Iterator[tuple[str, Iterator[Row]]]:
+    """The numbered rows of a file, or of each sheet that has the header, with its name if it needs one."""
+    format = format or suffix_of(path)[1:]
+    if f".{format}" in WORKBOOKS:
+        yield from _workbook(path, columns, sheet)
+    else:
+        yield "", _delimited(path, columns, encodings, "\t,;|" if format == "tsv" else ",\t;|")
+
+
+def _delimited(
+    path: Path, columns: Columns, encodings: str | None, separators: str
+) -> Iterator[Row]:
+    """The header settles the separator."""
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    lines = numbered_lines(path, encoding)
-    choices = [[column_key(name) for name in names] for names in (required, *alternatives)]
-    written, wanted, separator, spaced = _find_header(path, lines, choices)
-    keys = header = [column_key(name) for name in written]
-    if as_written:
-        keys = [name.strip() or f"column {number}" for number, name in enumerate(written, 1)]
-        for name in (name for name in keys if keys.count(name) > 1):
-            raise InputError(f"{path}: two columns are called {name!r}. Rename one.")
-    needed = max(header.index(name) for name in wanted) + 1
-    for number, cells in _records(path, lines, separator, spaced):
-        if not "".join(cells).strip() or [column_key(cell) for cell in cells] == header:
-            continue
-        if len(cells) < needed or "".join(cells[len(header) :]).strip():
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} cells under a header of {len(header)}. "
-                f"Fill the row, and put quotes round any cell that holds {separator!r}."
-            )
-        yield number, dict(zip(keys, cells + [""] * len(header), strict=False))
-
-
-def _find_header(
-    path: Path, lines: Iterator[tuple[int, str]], choices: list[list[str]]
-) -> tuple[list[str], list[str], str, bool]:
-    """The column names, the choice that they have, the separator, and whether spaces follow it."""
-    separators = "\t,;|" if ".tsv" in path.name.lower() else ",\t;|"
-    first, seen = "", set()
+    lines, first, seen = numbered_lines(path, encodings), "", []
     for number, line in islice(lines, HEADER_WITHIN):
         first = first or line.strip()
         for separator in separators:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            header = [column_key(cell) for cell in cells]
-            seen.update(header)
-            for wanted in (wanted for wanted in choices if set(wanted) <= set(header)):
-                if twice := [name for name in wanted if header.count(name) > 1]:
-                    raise InputError(
-                        f"{path}, line {number}: two columns are called {twice[0]!r}. Rename one."
-                    )
-                return (
-                    cells,
-                    wanted,
-                    separator,
-                    line.count(separator) == line.count(f"{separator} ") > 0,
-                )
-    wanted = max(choices, key=lambda names: len(seen.intersection(names)))
-    raise InputError(
-        f"{path}: no header with the column{'s' * (len(wanted) > 1)} {', '.join(wanted)}; the "
-        f"file starts with {first[:80]!r}. Add or rename the columns."
-    )
+            seen.append(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            if wanted := columns.found_in(seen[-1], f"{path}, line {number}"):
+                spaced = line.count(separator) == line.count(f"{separator} ") > 0
+                rows = delimited_rows(path, lines, Dialect(separator, spaced, len(seen[-1])))
+                return _keyed(str(path), seen[-1], wanted, rows, columns, separator)
+    raise columns.missing(str(path), seen, first)
 
 
-def _records(
-    path: Path, lines: Iterator[tuple[int, str]], separator: str, spaced: bool
-) -> Iterator[tuple[int, list[str]]]:
-    again: deque[tuple[int, str]] = deque()
-    taken: list[tuple[int, str]] = []
+def _workbook(path: Path, columns: Columns, only: str) -> Iterator[tuple[str, Iterator[Row]]]:
+    names, passed_over, read = [], {}, 0
+    for name, rows in sheets(path):
+        names.append(name)
+        place, seen = f"{path}, sheet {name!r}", []
+        for _, cells in islice(rows, HEADER_WITHIN * (only in ("", name))):
+            seen.append(cells)
+            if wanted := columns.found_in(cells, place):
+                yield name * (read > 0), _keyed(place, cells, wanted, rows, columns, "")
+                read += 1
+                break
+        else:
+            if first := next((" ".join(row).strip() for row in seen if any(row)), ""):
+                passed_over[place] = columns.missing(place, seen, first)
+    if only and only not in names:
+        raise InputError(f"{path}: no sheet {only!r}. {did_you_mean(only, names)}")
+    if not read:
+        raise next(iter(passed_over.values()), columns.missing(str(path), [], ""))
+    for place in passed_over:
+        log.warning("%s lacks the header, so it was not read.", place)
 
-    def feed() -> Iterable[str]:
-        while line := (again.popleft() if again else next(lines, None)):
-            taken.append(line)
-            yield line[1]
 
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(), delimiter=separator, strict=True, skipinitialspace=spaced
-            ):
-                yield taken[0][0], cells
-                taken.clear()
-            return
-        except csv.Error as error:
-            number, line = taken[0]
-            if separator != "\t":
-                raise InputError(
-                    f"{path}, line {number}: bad quoting ({error}). "
-                    'Close the quote, and write a quote inside a cell as "".'
-                ) from error
-            # Spreadsheets quote TSV cells but most programs do not: there a quote is just text.
-            yield number, line.rstrip("\r\n").split("\t")
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
+def _keyed(
+    place: str, written: list[str], wanted: Sequence[str], rows: Cells, columns: Columns,
+    separator: str,
+) -> Iterator[Row]:  # fmt: skip
+    """Empty rows are passed over. A sheet has no separator, and its rows may be of any length."""
+    header = list(map(columns.key, written))
+    keys = [name.strip() for name in written] if columns.as_written else header
+    for name in (name for name in keys if name and keys.count(name) > 1 and columns.as_written):
+        raise InputError(f"{place}: two columns are called {name!r}. Rename one.")
+    keys = [name or f"column {number}" for number, name in enumerate(keys, 1)]
+    needed, repeated = max(map(header.index, wanted)) + 1, list(map(column_key, written))
+    for number, cells in rows:
+        if not "".join(cells).strip():
+            continue
+        if list(map(column_key, cells)) == repeated:
+            continue  # Files that were joined repeat their header.
+        if separator and (len(cells) < needed or "".join(cells[len(header) :]).strip()):
+            raise InputError(
+                f"{place}, line {number}: {len(cells)} cells under a header of {len(header)}. "
+                f"Fill the row, and put quotes round any cell that holds {separator!r}."
+            )
+        row = dict(zip(keys, cells + [""] * len(keys), strict=False))
+        beyond = enumerate(cells[len(keys) :], len(keys) + 1)
+        yield number, row | {f"column {at}": cell for at, cell in beyond if cell.strip()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsd_boot.errors import InputError
-from wsd_boot.gold.instances import UNIVERSAL_POS, Instance
+from wsd_boot.gold.instances import Instance, pos_letter
 from wsd_boot.gold.sources import members, parse_xml, read_bytes
 
 TREEBANK = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}"}
@@ -32,14 +32,16 @@ class Prose:
     sentences: list[tuple[int, int]]
 
 
-def _prose(name: str, sentences: Iterable[Iterable[Any]]) -> Prose:
+def set_out(name: str, sentences: Iterable[Iterable[Any]], as_tokens: bool = False) -> Prose:
+    """A sentence has elements, and strings. Those are stretches of text, unless they are `as_tokens`."""
     text, joined = "", True
     tokens, bounds = [], []
     for number, elements in enumerate(sentences):
         low = len(text) + (not joined)
         for index, element in enumerate(elements):
-            word = (element.text or "").strip()
-            if not (joined or (index and JOINS_LEFT.fullmatch(word))):
+            word = " ".join((element if isinstance(element, str) else element.text or "").split())
+            is_bare = isinstance(element, str) and not as_tokens
+            if not (joined or (index and not is_bare and JOINS_LEFT.fullmatch(word))):
                 text += " "
             shown = TREEBANK.get(word, word.replace("_", " "))
             tokens.append(Token(element, len(text), len(text) + len(shown), number))
@@ -62,12 +64,24 @@ def _instance(prose: Prose, token: Token, name: str, **labels: Any) -> Instance:
     )
 
 
-def read_raganato(path: Path) -> Iterator[Instance]:
+def _words_of(element: Any) -> Iterator[Any]:
+    """The word elements below this one, and the bare text that SemEval-2007 has between them."""
+    if element.tag in ("wf", "instance"):
+        yield element
+        return
+    # A comment's tag is not a string, and its text is not the sentence's.
+    inside = [element.text] * isinstance(element.tag, str)
+    parts = [*inside, *(part for child in element for part in (child, child.tail))]
+    for part in (part for part in parts if part is not None):
+        yield from filter(str.strip, [part]) if isinstance(part, str) else _words_of(part)
+
+
+def read_raganato(path: Path, encoding: str | None) -> Iterator[Instance]:
     """The instances without their senses, which are in a key file."""
-    root = parse_xml(str(path), read_bytes(path))
+    root = parse_xml(str(path), read_bytes(path), encoding)
     for text in root.findall(".//text") or [root]:
-        sentences = (sentence.iter("wf", "instance") for sentence in text.iter("sentence"))
-        prose = _prose(text.get("id", path.name), sentences)
+        sentences = map(_words_of, text.iter("sentence"))
+        prose = set_out(text.get("id", path.name), sentences)
         marked = {token.element: token for token in prose.tokens}
         for element in text.iter("instance"):
             token = marked.get(element)
@@ -78,16 +92,14 @@ def read_raganato(path: Path) -> Iterator[Instance]:
                     f"{path}, line {element.sourceline}: an <instance> needs an id, a lemma and "
                     "a word, inside a <sentence>. Mend or remove it."
                 )
-            yield _instance(
-                prose, token, element.get("id"), pos=UNIVERSAL_POS.get(element.get("pos"))
-            )
+            yield _instance(prose, token, element.get("id"), pos=pos_letter(element.get("pos")))
 
 
 def semcor_prose(path: Path) -> Iterator[Prose]:
     """SemCor's documents, from NLTK's zip, its folder, or one of its files."""
     for name, content in members(path, r"br-\w+\.xml$"):
         sentences = (s.iter("wf", "punc") for s in parse_xml(name, content).iter("s"))
-        yield _prose(Path(name).stem, sentences)
+        yield set_out(Path(name).stem, sentences)
 
 
 def semcor_keys(element: Any) -> tuple[str, ...]:

@@ -3,12 +3,14 @@
 import re
 from pathlib import Path
 
-from wsd_boot.files.text import open_bytes, suffix_of
+from wsd_boot.files.names import FOREIGN, suffix_of
+from wsd_boot.files.text import open_bytes
 
 SIGNS = {
     "semcor": rb"<contextfile\b",
-    "raganato": rb"<sentence\b[^<>]*>\s*<(?:wf|instance)\b",
+    "raganato": rb"<sentence\b[^<>]*>[^<>]*<(?:wf|instance)\b",
     "senseval": rb"(?i)<lexelt\b|<instance\s+id\s*=",
+    "senseval all-words": rb"(?i)<text\s+id\s*=[^<>]*>[^<>]*<(?:head|sat)\s+id\s*=",
     "sciad": rb'^\W*\[\s*\{.*"acronym"\s*:',
 }
 
@@ -29,7 +31,10 @@ def gold_format(path: Path) -> str | None:
         return "semcor"
     if path.name == "senseval.zip" or (folder and (path / "line.pos").is_file()):
         return "senseval"
-    if suffix_of(path) not in (".txt", ".md", ".csv", ".tsv", ".jsonl") and path.is_file():
+    if (
+        suffix_of(path) not in (".txt", ".md", ".csv", ".tsv", ".jsonl", *FOREIGN)
+        and path.is_file()
+    ):
         with open_bytes(path) as stream:
             start = stream.read(16384)
         return next((name for name, sign in SIGNS.items() if re.search(sign, start, re.S)), None)

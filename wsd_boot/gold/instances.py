@@ -8,6 +8,19 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
 UNIVERSAL_POS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
+_POS_NAMES = {
+    **{tag.lower(): letter for tag, letter in UNIVERSAL_POS.items()},
+    **dict(zip("nvarjs", "nvaraa", strict=True)),
+    "adjective": "a",
+    "adverb": "r",
+}
+_PENN = {"nn": "n", "vb": "v", "jj": "a", "rb": "r"}
+
+
+def pos_letter(tag: str | None) -> str | None:
+    """WordNet's letter for a letter, a name, a universal tag or a Penn tag, in either case."""
+    name = (tag or "").strip().lower()
+    return _POS_NAMES.get(name) or _PENN.get(name[:2])
 
 
 @dataclass(frozen=True)

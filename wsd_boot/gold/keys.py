@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Line(NamedTuple):
     fields: list[str]
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> list[Line]:
+def read_lines(path: Path, encoding: str | None = None) -> list[Line]:
     """The fields of each line that has any, without `!! comments`."""
     lines = numbered_lines(path, encoding)
     # A backspace rubs out the character before it: the Spanish key was typed with two.
@@ -28,10 +28,26 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[Line]:
     return [line for line in split if line.fields]
 
 
-def has_lexelts(lines: list[Line]) -> bool:
-    """Whether a key is Senseval's (`lexelt id tag ...`) and not Raganato's (`id tag ...`)."""
+def has_lexelts(lines: list[Line], ids: Container[str] = ()) -> bool:
+    """Whether a key is Senseval's (`lexelt id tag ...`) and not Raganato's (`id tag ...`).
+
+    The data's `ids` settle that. Without them, a lexelt is known by starting several lines, or its
+    instance's id, or by having no digit.
+    """
     long = [line.fields for line in lines if len(line.fields) > 2]
-    return 2 * len(long) > len(lines) and not all("%" in fields[1] for fields in long)
+    first, second = (sum(fields[place] in ids for fields in long) for place in (0, 1))
+    if 2 * len(long) <= len(lines) or first != second:
+        return 2 * len(long) > len(lines) and second > first
+    return not all("%" in fields[1] for fields in long) and (
+        len({fields[0] for fields in long}) < len(long)
+        or any(b.startswith(a) or not re.search(r"\d", a) for a, b, *_ in long)
+    )
+
+
+def unweighted(tags: list[str]) -> list[str]:
+    """SemEval-2013's keys rate each tag: `book%1:10:00::/4`. Any of them is right."""
+    rated = [re.fullmatch(r"(.+)/\d+(?:\.\d+)?", tag) for tag in tags]
+    return [match[1] for match in rated if match] if all(rated) else tags
 
 
 def split_id(line: Line, lexelts: bool, path: Path) -> tuple[Id, list[str]]:
@@ -42,12 +58,14 @@ def split_id(line: Line, lexelts: bool, path: Path) -> tuple[Id, list[str]]:
     return (line.fields[0], line.fields[1]), line.fields[2:]
 
 
-def read_key(path: Path, encoding: str = "utf-8") -> dict[Id, tuple[str, ...]]:
-    """The gold tags of each instance. Senseval takes an id's first line; Raganato merges them."""
+def read_key(
+    path: Path, encoding: str | None = None, ids: Container[str] = (), weights: bool = False
+) -> dict[Id, tuple[str, ...]]:
+    """The tags of each instance. Senseval takes an id's first line; Raganato merges them."""
     lines = read_lines(path, encoding)
     if not lines:
         raise InputError(f"{path}: the key is empty. Give a file of `id tag` lines.")
-    lexelts = has_lexelts(lines)
+    lexelts = has_lexelts(lines, ids)
     key: dict[Id, tuple[str, ...]] = {}
     for line in lines:
         name, tags = split_id(line, lexelts, path)
@@ -55,7 +73,9 @@ def read_key(path: Path, encoding: str = "utf-8") -> dict[Id, tuple[str, ...]]:
             shape = "lexelt instance tag" if lexelts else "id tag"
             raise InputError(f"{path}, line {line.number}: no sense. Write `{shape} ...`.")
         if not (lexelts and name in key):
-            key[name] = tuple(dict.fromkeys((*key.get(name, ()), *tags)))
+            key[name] = tuple(
+                dict.fromkeys((*key.get(name, ()), *(tags if weights else unweighted(tags))))
+            )
     return key
 
 
@@ -74,7 +94,7 @@ def weigh(tags: list[str], place: str) -> list[tuple[str, float]]:
     return [(part[0], weight / total) for part, weight in zip(parts, weights, strict=True)]
 
 
-def read_sensemap(path: Path, encoding: str = "utf-8") -> SenseMap:
+def read_sensemap(path: Path, encoding: str | None = None) -> SenseMap:
     """Lines of `child b1 parent b2 grandparent ...`."""
     entries = []
     for number, (child, *rest) in read_lines(path, encoding):

@@ -11,8 +11,8 @@ from html.entities import html5
 from pathlib import Path
 
 from wsd_boot.errors import InputError
-from wsd_boot.gold.instances import Instance
-from wsd_boot.gold.sources import members
+from wsd_boot.gold.instances import Instance, pos_letter
+from wsd_boot.gold.sources import decoded, members
 
 STRUCTURE = re.compile(r"<(/?(?:lexelt|instance|answer|context))\b([^<>]*)>", re.IGNORECASE)
 ATTRIBUTE = re.compile(r"""\b(\w{1,30})\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
@@ -24,9 +24,10 @@ MARKUP = re.compile(
     r"\[/?(?:p|pb|hi|ptr|quote|caption|head|div\d?|item|list|label|gap|note|l|poem|sp|spkr)\]"
 )
 BNC_ENTITIES = {"bquo": '"', "equo": '"', "rehy": "-"}
+BASQUE_POS = {"IZE": "n", "ADI": "v", "ADB": "r"}
 
 
-def _attributes(text: str) -> dict[str, str]:
+def attributes_of(text: str) -> dict[str, str]:
     return {name.lower(): a or b or c for name, a, b, c in ATTRIBUTE.findall(text)}
 
 
@@ -37,26 +38,13 @@ def _entity(match: re.Match[str]) -> str:
     return BNC_ENTITIES.get(name) or html5.get(f"{name};", f"[{name}]")
 
 
-def _plain(text: str) -> str:
+def without_markup(text: str) -> str:
     return " ".join(re.sub(r"&(#?\w{1,20});", _entity, MARKUP.sub(" ", text)).split())
 
 
-def _decode(name: str, content: bytes, encoding: str) -> str:
-    declared = re.match(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""", content[:200])
-    encoding = declared[1].decode() if declared else encoding
-    try:
-        return content.decode(encoding)
-    except (UnicodeError, LookupError) as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"{name}, line {line}: not valid {encoding}. Name its encoding with --encoding "
-            "(Senseval's is latin-1), or mend its XML declaration."
-        ) from error
-
-
-def read_lexical_sample(path: Path, encoding: str) -> Iterator[Instance]:
+def read_lexical_sample(path: Path, encoding: str | None) -> Iterator[Instance]:
     for name, content in members(path, r"\.pos$"):
-        yield from _instances(name, _decode(name, content, encoding))
+        yield from _instances(name, decoded(name, content, encoding))
 
 
 def _instances(name: str, source: str) -> Iterator[Instance]:
@@ -69,17 +57,17 @@ def _instances(name: str, source: str) -> Iterator[Instance]:
     for tag in STRUCTURE.finditer(source):
         kind = tag[1].lower()
         if kind == "lexelt":
-            lexelt = _attributes(tag[2]).get("item", "")
+            lexelt = attributes_of(tag[2]).get("item", "")
         elif kind == "instance":
             if opened:
                 raise fault(opened, "<instance> has no complete <context>")
-            if not _attributes(tag[2]).get("id"):
+            if not attributes_of(tag[2]).get("id"):
                 raise fault(tag, "<instance> has no id")
             opened, context, senses = tag, None, []
         elif kind in ("answer", "context") and not opened:
             raise fault(tag, f"<{kind}> must follow an <instance>, with answers first")
         elif kind == "answer":
-            senses += _attributes(tag[2]).get("senseid", "").split()
+            senses += _senses(attributes_of(tag[2]).get("senseid", ""))
         elif kind == "context":
             context = tag
         elif kind == "/context":
@@ -88,19 +76,30 @@ def _instances(name: str, source: str) -> Iterator[Instance]:
             parts = _round_head(source[context.end() : tag.start()])
             if not parts:
                 raise fault(context, "<context> has no <head>word</head>")
-            yield _instance(_attributes(opened[2]), lexelt, senses, *parts)
+            yield _instance(attributes_of(opened[2]), lexelt, senses, *parts)
             opened = None
     if opened:
         raise fault(opened, "<instance> has no complete <context>")
+
+
+def _senses(written: str) -> list[str]:
+    """Some languages' files write "s1 or s2", and question marks where a test set hides its answer."""
+    return [tag for tag in written.split() if tag != "or" and tag.strip("?")]
 
 
 def _round_head(context: str) -> tuple[str, str, str] | None:
     """The text before the first head, the head, and the text after it."""
     opening = HEAD.search(context)
     closing = opening and HEAD_END.search(context, opening.end())
-    if not (opening and closing and (head := _plain(context[opening.end() : closing.start()]))):
+    if not (
+        opening and closing and (head := without_markup(context[opening.end() : closing.start()]))
+    ):
         return None
-    return _plain(context[: opening.start()]), head, _plain(context[closing.end() :])
+    return (
+        without_markup(context[: opening.start()]),
+        head,
+        without_markup(context[closing.end() :]),
+    )
 
 
 def _instance(
@@ -108,10 +107,10 @@ def _instance(
 ) -> Instance:
     name = attributes["id"]
     if not lexelt:
-        prefix = re.match(r"[^\W\d]+(?:[.-][nvar])?(?=\.)", name)
+        prefix = re.match(r"[^\W\d]+(?:[.-][nvarj])?(?=\.)", name)
         lexelt = prefix[0] if prefix else head.lower()
-    tagged = re.fullmatch(r"(.+)[.-]([nvar])", lexelt)
-    word, pos = tagged.groups() if tagged else (lexelt, None)
+    tagged = re.fullmatch(r"(.+)(?:[.-]([nvarjNVARJ])|\.([A-Z]{2,4}|noun|verb|adj|adv))", lexelt)
+    word, tag = (tagged[1], tagged[2] or tagged[3]) if tagged else (lexelt, "")
     left += " " * bool(left)
     return Instance(
         id=name,
@@ -120,7 +119,7 @@ def _instance(
         start=len(left),
         end=len(left) + len(head),
         senses=tuple(dict.fromkeys(senses)),
-        pos=pos,
+        pos=pos_letter(tag) or BASQUE_POS.get(tag),
         doc=name,
         lexelt=lexelt,
     )

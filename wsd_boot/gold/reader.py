@@ -8,13 +8,13 @@ from pathlib import Path
 
 from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.files.locations import nltk_corpus
-from wsd_boot.files.rows import json_rows, table_rows
-from wsd_boot.files.text import suffix_of
-from wsd_boot.gold import all_words, sentences
+from wsd_boot.files.names import suffix_of
+from wsd_boot.gold import all_words, sentences, tables
 from wsd_boot.gold.formats import coarsewsd_files, gold_format
 from wsd_boot.gold.instances import Gold, Instance
 from wsd_boot.gold.keys import read_key
 from wsd_boot.gold.lexical_sample import read_lexical_sample
+from wsd_boot.gold.senseval_texts import read_senseval_texts
 
 log = logging.getLogger(__name__)
 
@@ -26,29 +26,33 @@ def locate(source: str | Path) -> Path:
     return Path(source)
 
 
-def _instances(path: Path, split: str, encoding: str, labels: bool) -> Iterator[Instance]:
-    match gold_format(path) or suffix_of(path):
+def _instances(
+    path: Path, split: str, encoding: str | None, labels: bool, columns: str | None
+) -> Iterator[Instance]:
+    format = gold_format(path) or ("table" if suffix_of(path) in tables.SUFFIXES else None)
+    if columns and format != "table":
+        raise InputError(f"{path}: this format has no columns. Leave out --columns.")
+    match format:
         case "coarsewsd":
             for file in coarsewsd_files(path, split):
                 yield from sentences.read_coarsewsd(file, encoding, labels)
         case "semcor":
             yield from all_words.read_semcor(path)
         case "raganato":
-            yield from all_words.read_raganato(path)
+            yield from all_words.read_raganato(path, encoding)
         case "senseval":
             yield from read_lexical_sample(path, encoding)
+        case "senseval all-words":
+            yield from read_senseval_texts(path, encoding)
         case "sciad":
             yield from sentences.read_sciad(path)
-        case ".jsonl" | ".ndjson" | ".json":
-            yield from sentences.read_rows(str(path), json_rows(path, encoding))
-        case ".csv" | ".tsv":
-            rows = table_rows(path, ["text", "start", "end"], encoding)
-            yield from sentences.read_rows(str(path), rows)
+        case "table":
+            yield from tables.read_table(path, encoding, columns)
         case _:
             problem = "not a gold format that we know" if path.exists() else "no such file"
             raise InputError(
                 f"{path}: {problem}. Give Senseval or Raganato XML, SemCor, a CoarseWSD-20 "
-                "folder, or JSON Lines or CSV with text, start, end and sense."
+                "folder, or a table with text, start, end and sense."
             )
 
 
@@ -57,14 +61,15 @@ def key_beside(path: Path) -> Path | None:
         path.name.replace(".data.xml", ".gold.key.txt"),
         f"{path.name}.key",
         f"{path.stem}.key",
+        f"{path.stem}.test.key",
         "key",
     ]
     found = (path.parent / name for name in names if name != path.name)
     return next((key for key in found if key.is_file()), None)
 
 
-def _keyed(instances: list[Instance], path: Path, encoding: str) -> list[Instance]:
-    key = read_key(path, encoding)
+def _keyed(instances: list[Instance], path: Path, encoding: str | None) -> list[Instance]:
+    key = read_key(path, encoding, {instance.id for instance in instances})
     by_id = {name: (lexelt, name) for lexelt, name in key}
     joined, used = [], set()
     for instance in instances:
@@ -93,12 +98,17 @@ def _distinct(instances: Iterable[Instance], path: Path) -> list[Instance]:
 
 
 def as_gold(
-    source: Gold | str | Path, key: str | Path | None = None, *, split: str, encoding: str
+    source: Gold | str | Path,
+    key: str | Path | None = None,
+    *,
+    split: str,
+    encoding: str | None,
+    columns: str | None = None,
 ) -> Gold:
     return (
         source
         if isinstance(source, Gold)
-        else read_gold(source, key, split=split, encoding=encoding)
+        else read_gold(source, key, split=split, encoding=encoding, columns=columns)
     )
 
 
@@ -108,8 +118,9 @@ def read_gold(
     key: str | Path | None = None,
     *,
     split: str = "test",
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     labels: bool = True,
+    columns: str | None = None,
 ) -> Gold:
     """Read annotated text in any format that we know.
 
@@ -117,8 +128,9 @@ def read_gold(
         source: A file, a folder or "nltk:NAME".
         key: Where a file without senses takes them from. None is the key that lies beside it.
         split: Which part of a CoarseWSD-20 folder.
-        encoding: Of the files.
+        encoding: As for `open_corpus`. It beats what an XML file declares.
         labels: With False, no instance has a sense.
+        columns: For a table whose columns have unusual names: "text=body,sense=answer".
 
     Returns:
         An iterable of instances, with `to_dataset()`.
@@ -127,7 +139,7 @@ def read_gold(
         >>> next(iter(read_gold("coarsewsd20/crane"))).senses  # doctest: +SKIP
     """
     path = locate(source)
-    instances = list(_instances(path, split, encoding, labels))
+    instances = list(_instances(path, split, encoding, labels, columns))
     if not instances:
         raise InputError(f"{path}: holds no instances. Check the path and the split.")
     if not labels:
@@ -135,6 +147,9 @@ def read_gold(
     elif key or not any(instance.senses for instance in instances):
         key = key or key_beside(path)
         if not key:
-            raise InputError(f"{path}: has no senses. Add a `sense` column, or give --key FILE.")
+            raise InputError(
+                f"{path}: has no senses. Add a `sense` column, name it with --columns sense=NAME, "
+                "or give --key FILE."
+            )
         instances = _keyed(instances, Path(key), encoding)
     return Gold(path.resolve().name, _distinct(instances, path))

@@ -1,14 +1,12 @@
-"""Data sets of one target to a row: CoarseWSD-20, SciAD, and users' JSON Lines or CSV."""
+"""Data sets of one target to a row: CoarseWSD-20 and SciAD."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from wsd_boot.errors import InputError
-from wsd_boot.files.rows import Spellings, column_key
 from wsd_boot.files.text import numbered_lines
 from wsd_boot.gold.instances import Instance
 from wsd_boot.gold.sources import read_bytes
@@ -27,7 +25,7 @@ def _from_tokens(name: str, word: str, tokens: list[str], index: int, sense: str
     return Instance(name, word, " ".join(tokens), start, end, (sense,) if sense else (), doc=name)
 
 
-def read_coarsewsd(path: Path, encoding: str, labels: bool) -> Iterator[Instance]:
+def read_coarsewsd(path: Path, encoding: str | None, labels: bool) -> Iterator[Instance]:
     """Lines of `index tokens`, with class numbers on the same lines of the gold file."""
     word, split = path.resolve().parent.name, path.name.partition(".")[0]
     lines = [(n, line.split()) for n, line in numbered_lines(path, encoding) if line.strip()]
@@ -45,7 +43,7 @@ def read_coarsewsd(path: Path, encoding: str, labels: bool) -> Iterator[Instance
         yield _from_tokens(f"{word}.{split}.{number}", word, tokens, int(index), sense)
 
 
-def _coarsewsd_senses(path: Path, encoding: str) -> list[str]:
+def _coarsewsd_senses(path: Path, encoding: str | None) -> list[str]:
     classes = read_json(path.with_name("classes_map.txt"))
     senses = []
     for number, line in numbered_lines(path, encoding):
@@ -66,42 +64,3 @@ def read_sciad(path: Path) -> Iterator[Instance]:
             raise InputError(
                 f"{path}, item {number}: give each item an id, tokens, and the acronym's index."
             ) from error
-
-
-def read_rows(name: str, rows: Iterable[tuple[int, Mapping[str, Any]]]) -> Iterator[Instance]:
-    """Rows with text, start, end and sense (or senses), and perhaps id, word, pos and doc."""
-    spelt = Spellings()
-    for number, raw in rows:
-        row = {column_key(column): value for column, value in raw.items()}
-        try:
-            text, start, end = row["text"], float(row["start"]), float(row["end"])
-            valid = start.is_integer() and end.is_integer() and 0 <= start < end <= len(text)
-            target = valid and text[int(start) : int(end)].strip()
-        except (KeyError, TypeError, ValueError, AttributeError):
-            target = ""
-        if not target:
-            raise InputError(
-                f"{name}, line {number}: give `text`, and the target's `start` and `end` as "
-                "character offsets into it."
-            )
-        edges = (text[max(at - 1, 0) : at + 1] for at in (int(start), int(end)))
-        if len(target) < end - start or any(re.fullmatch("[A-Za-z]{2}", edge) for edge in edges):
-            raise InputError(
-                f"{name}, line {number}: the offsets give {text[int(start) : int(end)]!r}, which is "
-                "not a whole word. Count characters from 0, and end after the last."
-            )
-        given = row.get("senses", row.get("sense"))
-        senses = [
-            str(s).strip() for s in (given if isinstance(given, list) else [given]) if s is not None
-        ]
-        label = str(number if row.get("id") in (None, "") else row["id"]).strip()
-        yield Instance(
-            id=label,
-            word=str(row.get("word") or target.lower()).strip(),
-            text=text,
-            start=int(start),
-            end=int(end),
-            senses=tuple(map(spelt, filter(None, senses))),
-            pos=row.get("pos") if row.get("pos") in ("n", "v", "a", "r") else None,
-            doc=str(row.get("doc") or label),
-        )

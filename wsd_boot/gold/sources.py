@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from wsd_boot.errors import InputError
-from wsd_boot.files.text import open_bytes
+from wsd_boot.files.text import named_encoding, open_bytes, undecodable
 
 MAX_BYTES = 2**30
 """A gold file is read whole. All of SemCor is 40 MB."""
@@ -44,9 +44,26 @@ def members(path: Path, pattern: str) -> Iterator[tuple[str, bytes]]:
         yield str(path), read_bytes(path)
 
 
-def parse_xml(name: str, content: bytes) -> Any:
+def decoded(name: str, content: bytes, encodings: str | None) -> str:
+    """The encoding that the user names beats the one that the file declares, which may be wrong."""
+    declared = re.match(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""", content[:200])
+    encoding = named_encoding(Path(name), encodings) or (
+        declared[1].decode() if declared else "utf-8"
+    )
+    try:
+        return content.decode(encoding)
+    except (UnicodeError, LookupError) as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise undecodable(name, f", line {line}", encoding) from error
+
+
+def parse_xml(name: str, content: bytes, encodings: str | None = None) -> Any:
     """The root element, read with the network, DTDs and external entities off."""
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
+    if named := named_encoding(Path(name), encodings):
+        content = decoded(name, content, named).encode()
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, load_dtd=False, encoding=named and "utf-8"
+    )
     try:
         root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:

@@ -9,7 +9,7 @@ import numpy as np
 from wsd_boot.encoding.vectors import Vectors
 from wsd_boot.learners.prediction import Labels
 from wsd_boot.model import evidence
-from wsd_boot.model.engines import Matches, Observed, Verdicts, by_encoder, by_rules
+from wsd_boot.model.engines import Matches, Observed, Verdicts, Weighed, by_encoder, by_rules
 from wsd_boot.model.profiles import shapes_of
 from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import WordModel
@@ -68,21 +68,22 @@ class Decisions:
 
     def _ask_rules(self) -> None:
         read, shared = self._read, self._shared
-        cells = read.cells(
+        self._cells = cells = read.cells(
             [g.word.compiled.cells(read, g.rows, g.seen.seeds) for g in self._groups]
         )
         keys, is_lemma = read.keys(cells), cells.template == TEMPLATES.index(Template.NEARBY)
         vectors = (
             np.where(is_lemma, shared.rows(read.ids)[cells.first], -1) if shared else cells.row
         )
-        support, decided = np.empty(len(keys)), []
+        self._weighed: list[Weighed] = []
         for word, rows, seen in self._groups:
             own = slice(*cells.row.searchsorted([rows.start, rows.stop]))
             matches = Matches(
                 cells.row[own] - rows.start, word.rules.find(keys[own]), is_lemma[own], vectors[own]
             )
-            verdicts, support[own] = by_rules(word, shared, matches, seen, self._closed)
-            decided.append(verdicts)
+            self._weighed.append(by_rules(word, shared, matches, seen, self._closed))
+        decided = [weighed.verdicts for weighed in self._weighed]
+        support = np.concatenate([support(verdicts.senses) for verdicts, support in self._weighed])
         reasons = evidence.strongest_rules(read, cells, support)
         for (word, rows, seen), verdicts in zip(self._groups, decided, strict=True):
             said = reasons[rows]
@@ -111,21 +112,38 @@ class Decisions:
     ) -> None:
         wanted = self._unsure | (engine == "encoder")
         asked = np.array([row for row in np.flatnonzero(wanted) if self._answers[row]], np.intp)
+        senses, decided = np.zeros(len(wanted), np.intp), []
         for first in range(0, len(asked), ENCODED_AT_ONCE):
             some = asked[first : first + ENCODED_AT_ONCE]
             encoded = encode(self._read.spans.take(some).occurrences())
-            for group in self._groups:
-                own = slice(*some.searchsorted([group.rows.start, group.rows.stop]))
+            for word, own_rows, all_seen in self._groups:
+                own = slice(*some.searchsorted([own_rows.start, own_rows.stop]))
                 if own.start < own.stop:
-                    self._answer_by_encoder(group, some[own], encoded[own])
+                    rows, seen = some[own], all_seen.take(some[own] - own_rows.start)
+                    verdicts = by_encoder(word, self._shared, encoded[own], seen, self._closed)
+                    likeness = evidence.likeness(word, encoded[own], verdicts.senses)
+                    senses[rows] = verdicts.senses
+                    decided.append((word, rows, seen, verdicts, likeness))
+        supporting = self._words_for(senses, asked) if decided else []
+        for word, rows, seen, verdicts, said in decided:
+            if not word.sample.lines:
+                said = [
+                    supporting[row][: evidence.SHOWN - 1] + like
+                    for like, row in zip(said, rows, strict=True)
+                ]
+            evidence.add_reasons(said, word, verdicts, seen)
+            for row, answer in zip(
+                rows, _answers(word, verdicts, seen, said, "encoder"), strict=True
+            ):
+                self._answers[row] = answer
 
-    def _answer_by_encoder(self, group: _Group, rows: Labels, encoded: Vectors) -> None:
-        word, seen = group.word, group.seen.take(rows - group.rows.start)
-        verdicts = by_encoder(word, self._shared, encoded, seen, self._closed)
-        said = evidence.similar_lines(word, encoded, verdicts.senses)
-        evidence.add_reasons(said, word, verdicts, seen)
-        for row, answer in zip(rows, _answers(word, verdicts, seen, said, "encoder"), strict=True):
-            self._answers[row] = answer
+    def _words_for(self, senses: Labels, rows: Labels) -> list[list[str]]:
+        """What the rules find in these rows' contexts for the senses that the encoder chose."""
+        parts = zip(self._groups, self._weighed, strict=True)
+        support = np.concatenate([weighed.support(senses[group.rows]) for group, weighed in parts])
+        return evidence.strongest_rules(
+            self._read, self._cells, support * np.isin(self._cells.row, rows)
+        )
 
 
 def _answers(

@@ -1,5 +1,6 @@
 """How one word's occurrences are decided: by its rules, or by its encoder's head."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -81,10 +82,16 @@ def _verdicts(
     return Verdicts(*best(pi), nearest, chance, margin, stray)
 
 
+class Weighed(NamedTuple):
+    """The rules' verdicts, and a function from a sense for each row to each feature's support for it."""
+
+    verdicts: Verdicts
+    support: Callable[[Labels], Floats]
+
+
 def by_rules(
     word: WordModel, shared: Shared | None, matches: Matches, seen: Observed, closed: bool
-) -> tuple[Verdicts, Floats]:
-    """The verdicts, and how far each feature supports its row's."""
+) -> Weighed:
     rules, count, matched = word.rules, len(seen.seeds), matches.rule >= 0
     X, used = rules.matrix(matches.row[matched], matches.rule[matched], count)
     pi, fit = rules.pi(X, used), None
@@ -102,16 +109,19 @@ def by_rules(
         lemmas = np.bincount(matches.row[matches.is_lemma], minlength=count)
         measures = word.profiles.by_wording(X @ word.profiles.lemma_odds[used], lemmas)
         fit = logistic(measures @ shared.rules_fit + word.profiles.shape_odds(seen.shapes))
-    verdicts = _verdicts(word, pi, fit, seen, closed)
-    support, chosen = np.zeros(len(matched)), verdicts.senses[matches.row]
-    support[matched] = rules.prediction.support(rules.theta[used])[X.indices, chosen[matched]]
-    if weights is not None:
-        support[known] += weights[bags.indices, chosen[known]] / lengths[matches.row[known]]
-    if word.profiles and word.has_no_rival:
-        # No rule favours one sense, so the evidence is the words that make the context familiar.
-        odds = word.profiles.lemma_odds[used] + word.profiles.unseen_odds
-        support[matched] = odds[X.indices, chosen[matched]]
-    return verdicts, support
+
+    def support_for(senses: Labels) -> Floats:
+        support, chosen = np.zeros(len(matched)), senses[matches.row]
+        support[matched] = rules.prediction.support(rules.theta[used])[X.indices, chosen[matched]]
+        if weights is not None:
+            support[known] += weights[bags.indices, chosen[known]] / lengths[matches.row[known]]
+        if word.profiles and word.has_no_rival:
+            # No rule favours one sense, so the evidence is the words that make the context familiar.
+            odds = word.profiles.lemma_odds[used] + word.profiles.unseen_odds
+            support[matched] = odds[X.indices, chosen[matched]]
+        return support
+
+    return Weighed(_verdicts(word, pi, fit, seen, closed), support_for)
 
 
 def by_encoder(

@@ -42,13 +42,26 @@ def strongest_rules(read: Contexts, cells: Cells, support: Floats) -> list[list[
     return list(map(reasons.__getitem__, map(slice, [0, *ends], ends)))
 
 
-def similar_lines(word: WordModel, encoded: Vectors, senses: Labels) -> list[list[str]]:
+def _known_by(word: WordModel, sense: int) -> str:
+    """Name a sense's training contexts by its two commonest seeds, or with none by their typical words."""
+    seeds = zip(word.training.seeds, word.compiled.patterns, strict=False)
+    fired = sorted((-hits, seed.text) for (hits, _), seed in seeds if hits and seed.sense == sense)
+    words = [text for _, text in fired] or word.typical_words[sense]
+    named = " or ".join(map(repr, words[:2]))
+    return f"reads like uses with {named}" if words else "like this sense's training contexts"
+
+
+def likeness(word: WordModel, encoded: Vectors, senses: Labels) -> list[list[str]]:
+    """The training contexts that each use is like: the nearest lines if they are kept, or their words."""
     assert word.head
     lines: list[list[str]] = [[]] * len(senses)
     if word.sample.lines:
         lines = word.sample.most_similar(word.head.project(encoded), senses)
-    unquoted = ["like this sense's training contexts"]
-    return [[f'like "{line}"' for line in dict.fromkeys(some)] or unquoted for some in lines]
+    described = {sense: _known_by(word, sense) for sense in np.unique(senses).tolist()}
+    return [
+        [f'like "{line}"' for line in dict.fromkeys(some)] or [described[sense]]
+        for some, sense in zip(lines, senses.tolist(), strict=True)
+    ]
 
 
 def add_reasons(

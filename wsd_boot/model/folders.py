@@ -1,10 +1,12 @@
 """A model's folder. Its manifest is written last and in one step, so it is never a mixture."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from wsd_boot.errors import ModelError, OutputError
 from wsd_boot.files.atomic import writing_file, writing_new_folder
+from wsd_boot.files.locks import sole_writer
 
 MANIFEST = "model.json"
 DATA_FILE = re.compile(r"words-[0-9a-f]{16}\.json|arrays-[0-9a-f]{16}\.safetensors")
@@ -15,8 +17,15 @@ def _data_files(folder: Path) -> list[Path]:
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:
+    """A manifest that changes meanwhile means that the model was replaced, so it is read again."""
     try:
-        return {path.name: path.read_bytes() for path in (folder / MANIFEST, *_data_files(folder))}
+        files: dict[str, bytes] = {}
+        while (manifest := (folder / MANIFEST).read_bytes()) != files.get(MANIFEST):
+            files = {MANIFEST: manifest}
+            for path in _data_files(folder):
+                with suppress(FileNotFoundError):
+                    files[path.name] = path.read_bytes()
+        return files
     except OSError as error:
         raise ModelError(
             f"{folder}: not a model ({error.filename}: {error.strerror}). "
@@ -40,6 +49,11 @@ def check_destination(folder: Path, force: bool) -> bool:
 
 
 def write_folder(folder: Path, files: dict[str, bytes], force: bool) -> None:
+    with sole_writer(folder):
+        _write(folder, files, force)
+
+
+def _write(folder: Path, files: dict[str, bytes], force: bool) -> None:
     if not check_destination(folder, force):
         with writing_new_folder(folder) as staging:
             for name, content in files.items():

@@ -81,7 +81,7 @@ class TrainedModel:
         return cls.from_files(folders.read_folder(Path(path)), str(path))
 
     @classmethod
-    def from_glossary(cls, source: SeedSource, language: str, encoding: str = "utf-8") -> Self:
+    def from_glossary(cls, source: SeedSource, language: str, encoding: str | None = None) -> Self:
         settings = Settings(learner="glossary", language=get_language(language).nlp.lang)
         targets = (t if t.closed else t.opened() for t in read_glossary(source, encoding))
         return cls(settings, {}, glossary=compile_targets(targets, settings.language))

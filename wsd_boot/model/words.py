@@ -12,8 +12,10 @@ from wsd_boot.model.parts import Part
 from wsd_boot.model.profiles import Profiles
 from wsd_boot.model.rules import Rules
 from wsd_boot.seeds.patterns import Compiled
+from wsd_boot.text.features import Template
 
 SIMILAR = 2
+TYPICAL_WORDS, SEARCHED_RULES = 3, 1000
 Line = tuple[str, str, str]
 """Left context, target and right context."""
 
@@ -82,6 +84,8 @@ class TrainingLog:
     history: tuple[tuple[int, float | None, float | None, int, int], ...]
     """The round's number, H, K, and how many examples were labelled and changed."""
     stopped: str
+    seeds: tuple[tuple[int, int], ...] = ()
+    """For each seed, its hits and how many of them ended with another sense. Format 1 lacks these."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +134,24 @@ class WordModel:
     @cached_property
     def senses(self) -> tuple[str, ...]:
         return tuple(self.compiled.target.sense_names)
+
+    @cached_property
+    def typical_words(self) -> list[list[str]]:
+        """For each sense, the lemmas that its contexts most often have and the others' seldom do."""
+        order, senses = self.rules.ranked()
+        if self.has_no_rival:
+            order = np.argsort(-self.rules.counts, kind="stable")
+            senses = np.full(len(order), self.rules.prior.argmax())
+        words: list[list[str]] = [[] for _ in self.senses]
+        for rule in order[:SEARCHED_RULES].tolist():
+            template, lemma, _ = self.rules.features[rule]
+            if (
+                template is Template.NEARBY
+                and lemma.isalpha()
+                and lemma not in self.compiled.forms.forms
+            ):
+                words[senses[rule]].append(lemma)
+        return [some[:TYPICAL_WORDS] for some in words]
 
     def summary(self, top: int = 4) -> list[SenseSummary]:
         word, log, (order, senses) = self.compiled.target.word, self.training, self.rules.ranked()

@@ -2,22 +2,19 @@
 
 import os
 import tomllib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import product
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from wsd_boot.errors import SeedError, did_you_mean
 from wsd_boot.files.locations import bundled
-from wsd_boot.files.rows import Spellings, table_rows
-from wsd_boot.files.text import open_text, refuse_binary, suffix_of
-from wsd_boot.seeds.targets import LONGEST, Seeds, parse_seeds, tidy
+from wsd_boot.files.names import WORKBOOKS, suffix_of
+from wsd_boot.files.text import open_text, refuse_binary
+from wsd_boot.seeds.sheets import read_sheet
+from wsd_boot.seeds.targets import Seeds, parse_seeds
+from wsd_boot.settings import listed
 
 MAX_CHARACTERS = 2**25
-WORDS, DEFINITIONS = ("word", "term", "acronym"), ("definition", "expansion")
-SHEETS = [("word", "sense", "seed"), *product(WORDS, DEFINITIONS)]
-"""The columns that a sheet must have: any one of these."""
 SeedSource = Seeds | Mapping[str, Any] | str | os.PathLike[str]
 
 
@@ -32,13 +29,13 @@ def seed_path(source: str | os.PathLike[str]) -> Path:
 
 
 def is_spreadsheet(path: Path) -> bool:
-    return suffix_of(path) in (".csv", ".tsv", ".txt")
+    return suffix_of(path) in (".csv", ".tsv", ".txt", *WORKBOOKS)
 
 
-def read_seeds(source: SeedSource, encoding: str = "utf-8") -> Seeds:
+def read_seeds(source: SeedSource, encoding: str | None = None) -> Seeds:
     """A mistake in one target is kept as a problem; a file that cannot be parsed is an error.
 
-    `encoding` is for a spreadsheet. TOML is UTF-8 by definition.
+    TOML is UTF-8 by definition, so only an `encoding` that names its file applies to it.
     """
     if isinstance(source, Seeds):
         return source
@@ -47,11 +44,11 @@ def read_seeds(source: SeedSource, encoding: str = "utf-8") -> Seeds:
     if not isinstance(source, str | os.PathLike):
         raise SeedError('Give the seeds as a path, or like {"plant": {"living": ["life"], ...}}.')
     path = seed_path(source)
-    return _spreadsheet(path, encoding) if is_spreadsheet(path) else _toml(path)
+    return read_sheet(path, encoding) if is_spreadsheet(path) else _toml(path, encoding)
 
 
-def seed_text(path: Path) -> str:
-    with open_text(path) as stream:
+def seed_text(path: Path, encoding: str | None = None) -> str:
+    with open_text(path, encoding) as stream:
         text = stream.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
         raise SeedError(f"{path}: a seed file may have {MAX_CHARACTERS:,} characters. Split it.")
@@ -59,8 +56,9 @@ def seed_text(path: Path) -> str:
     return text
 
 
-def _toml(path: Path) -> Seeds:
-    text = seed_text(path).removeprefix("\ufeff")
+def _toml(path: Path, encoding: str | None) -> Seeds:
+    by_file = ",".join(entry for entry in listed(encoding) if "=" in entry)
+    text = seed_text(path, by_file).removeprefix("\ufeff")
     try:
         return parse_seeds(tomllib.loads(text), str(path))
     except RecursionError:
@@ -70,45 +68,3 @@ def _toml(path: Path) -> Seeds:
         raise SeedError(
             f'{path}: not valid TOML: {error}. {remedy}; a sense looks like living = ["life"].'
         ) from error
-
-
-def _sheet_rows(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """A sheet of definitions needs no seeds, and a sense with no name goes by its definition."""
-    for number, row in table_rows(path, SHEETS[0], encoding, alternatives=SHEETS[1:]):
-        word, definition = (
-            next((row[n] for n in names if n in row), "") for names in (WORDS, DEFINITIONS)
-        )
-        yield (
-            number,
-            {"sense": definition[:LONGEST].strip(), **row, "word": word, "definition": definition},
-        )
-
-
-def _spreadsheet(path: Path, encoding: str) -> Seeds:
-    declared: dict[str, dict[str, Any]] = {}
-    words: Spellings = Spellings()
-    senses_of: dict[str, Spellings] = defaultdict(Spellings)
-    problems: dict[str, str] = {}
-    word = sense = ""
-    for number, row in _sheet_rows(path, encoding):
-        # People write a word or a sense once, and leave the cells below it empty or merged.
-        if (typed := tidy(row["word"])) and words(typed) != word:
-            word, sense = words(typed), ""
-        if "seed" not in row and row["word"].strip() and not row["sense"]:
-            sense = ""
-        if typed := tidy(row["sense"]):
-            sense = senses_of[word](typed)
-        if not (word and sense):
-            missing = "word" if not word else "sense" if "seed" in row else "definition"
-            problems[word] = f"{path}, line {number}: no {missing}. Fill it in."
-            continue
-        senses = declared.setdefault(word, {"senses": {}})["senses"]
-        entry = senses.setdefault(sense, {"seeds": [], "definition": [], "examples": []})
-        for key, column in (
-            ("seeds", "seed"),
-            ("definition", "definition"),
-            ("examples", "example"),
-        ):
-            entry[key] += filter(None, [tidy(row.get(column, ""))])
-    seeds = parse_seeds({w: entry for w, entry in declared.items() if w not in problems}, str(path))
-    return Seeds(seeds.targets, [*problems.values(), *seeds.problems])

@@ -1,7 +1,7 @@
 """Seeds and targets with their inflections spelt out, and the test of whether a seed fires."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from wsd_boot.seeds.targets import Target
 from wsd_boot.settings import Settings
+from wsd_boot.text.affixes import has_affixes, roots
 from wsd_boot.text.contexts import Cells, Contexts, Ids, contexts
 from wsd_boot.text.features import Feature, Template
 from wsd_boot.text.finder import Finder, Forms
 from wsd_boot.text.inflection import UNIVERSAL, Inflector
-from wsd_boot.text.language import fold, get_language
+from wsd_boot.text.language import fold, get_language, plain, spelt_out
 from wsd_boot.text.occurrences import Ints, Occurrence, Spans
-from wsd_boot.text.tokens import Strings
 
 
 class Pattern(NamedTuple):
@@ -29,12 +29,12 @@ class Pattern(NamedTuple):
     anchor: int | None
     """How many of the tokens come before the target, in a phrase that contains it."""
 
-    def distances(self, left: Ids, right: Ids, ids: Strings) -> Ints:
+    def distances(self, left: Ids, right: Ids, ids_of: Callable[[str], list[int]]) -> Ints:
         """For each context, how many tokens from the target it fires at the nearest; 0 if it does not.
 
         Both sides' tokens are given nearest first.
         """
-        wanted = [[ids[form] for form in forms if form in ids] for forms in self.tokens]
+        wanted = [[n for form in forms for n in ids_of(form)] for forms in self.tokens]
         if not all(wanted):
             return np.zeros(len(left), np.intp)
         if self.anchor is not None:
@@ -71,7 +71,16 @@ class Compiled:
     def fired(self, read: Contexts, rows: slice, window: int) -> Ints:
         """Rows by seeds: how many tokens from the target each fires, or 0 if not within the window."""
         left, right = read.left[rows, :window], read.right[rows, :window]
-        distances = [pattern.distances(left, right, read.ids) for pattern in self.patterns]
+
+        def ids_of(form: str) -> list[int]:
+            own = [read.ids[form]] if form in read.ids else []
+            if not self.forms.affixed:
+                return own
+            return own + [
+                n for root in roots(form, read.language.code) for n in read.by_base.get(root, ())
+            ]
+
+        distances = [pattern.distances(left, right, ids_of) for pattern in self.patterns]
         return np.array(distances, np.intp).reshape(-1, len(left)).T
 
     @cached_property
@@ -111,14 +120,32 @@ def compile_targets(targets: Iterable[Target], code: str) -> dict[str, Compiled]
     targets, language = list(targets), get_language(code)
     texts = [seed for target in targets for sense in target.senses for seed in sense.seeds]
     words = [token for text in texts for token in language.split(text)]
-    inflector = Inflector(language, words + [w for t in targets for w in fold(t.word).split()])
+    inflector = Inflector(
+        language, words + [w for t in targets for w in fold(spelt_out(t.word)).split()]
+    )
     return {target.word: _compile(target, inflector) for target in targets}
+
+
+def with_heads(compiled: Compiled, heads: Iterable[str], code: str) -> Compiled:
+    """Add the forms that labelled data gives a target, whose name there may not be how it is written."""
+    language, known = get_language(code), compiled.forms
+    written = {" ".join(spelt_out(plain(head)).split()) for head in heads}
+    written = written if known.case_sensitive else set(map(fold, written))
+    # A head that is a stop word or no word at all was marked by mistake.
+    new = {
+        head
+        for head in written - set(known.forms)
+        if head.replace(" ", "").isalpha() and language.lemmas[fold(head)]
+    }
+    if compiled.target.forms or not new:
+        return compiled
+    return replace(compiled, forms=known._replace(forms=(*known.forms, *sorted(new))))
 
 
 def _forms(target: Target, inflector: Inflector) -> tuple[str, ...]:
     if target.forms:
         return target.forms
-    word = target.word
+    word = spelt_out(target.word)
     forms = inflector.of_target(fold(word), target.pos)
     if target.case_sensitive:
         forms = {word + form[len(word) :] for form in forms if form.startswith(fold(word))}
@@ -145,4 +172,5 @@ def _compile(target: Target, inflector: Inflector) -> Compiled:
                 del tokens[anchor : anchor + size]
             matching = tuple(tuple(sorted(inflector.of_form(token))) for token in tokens)
             patterns.append(Pattern(seed, number, matching, anchor))
-    return Compiled(target, Forms(forms, target.case_sensitive), tuple(patterns))
+    affixed = has_affixes(target.word, inflector.language.code)
+    return Compiled(target, Forms(forms, target.case_sensitive, affixed), tuple(patterns))

@@ -72,6 +72,8 @@ class Seeds:
 
     targets: dict[str, Target] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """What the user should know, though it costs no target."""
 
 
 def star(left: str, target: str, right: str) -> str:

@@ -8,6 +8,7 @@ import tomlkit
 
 from wsd_boot.errors import SeedError
 from wsd_boot.files.atomic import write_text
+from wsd_boot.files.names import compression_of
 from wsd_boot.files.terminal import inert
 from wsd_boot.seeds.files import is_spreadsheet, seed_text
 from wsd_boot.seeds.targets import OTHER, Target, parse_seeds, tidy
@@ -39,7 +40,7 @@ def target_toml(target: Target, notes: Sequence[Sequence[str]]) -> str:
 
 
 def check_editable(path: Path) -> None:
-    if is_spreadsheet(path) or path.suffix.lower() == ".gz":
+    if is_spreadsheet(path) or compression_of(path):
         raise SeedError(
             f"{path}: answers can be saved only in a TOML seed file. Copy the seeds into one."
         )

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from wsd_boot.errors import InputError
-from wsd_boot.files.atomic import writing_file
+from wsd_boot.files.names import suffix_of
+from wsd_boot.files.outputs import Output
 from wsd_boot.files.terminal import inert
 from wsd_boot.records import Record
 from wsd_boot.seeds.targets import OTHER
-from wsd_boot.tagging.highlight import PALETTE
+from wsd_boot.tagging.display import PALETTE
 
 FORMATS = ("png", "svg", "pdf")
 MOST_WORDS, MOST_BARS = 8, 30
@@ -19,12 +20,12 @@ MOST_WORDS, MOST_BARS = 8, 30
 GREY = "#999999"
 
 
-def plot_format(path: Path) -> str:
-    if (suffix := path.suffix.lower()[1:]) not in FORMATS:
+def plot_output(path: Path, force: bool) -> Output:
+    if path.suffix.lower()[1:] not in FORMATS:
         raise InputError(
             f"{path}: cannot draw that format. End the name in .{', .'.join(FORMATS)}."
         )
-    return suffix
+    return Output(path, "count", force)
 
 
 def _as_numbers(groups: list[Any]) -> list[float] | None:
@@ -72,7 +73,7 @@ def _draw_word(axis: Any, rows: list[Record], by: str | None) -> None:
     axis.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def plot_counts(rows: list[Record], by: str | None, path: Path) -> None:
+def plot_counts(rows: list[Record], by: str | None, output: Output) -> None:
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -80,7 +81,7 @@ def plot_counts(rows: list[Record], by: str | None, path: Path) -> None:
     for row in rows:
         totals[row.word] += row["count"]
     style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
-    with matplotlib.rc_context(style), writing_file(path) as stream:
+    with matplotlib.rc_context(style), output.writing() as stream:
         words = totals.most_common(MOST_WORDS)
         figure = Figure((9, 3.6 * max(len(words), 1)), layout="constrained")
         for number, (word, _) in enumerate(words, 1):
@@ -89,4 +90,4 @@ def plot_counts(rows: list[Record], by: str | None, path: Path) -> None:
             )
         if not words:
             figure.text(0.5, 0.5, "No occurrence was found.", ha="center")
-        figure.savefig(stream, format=plot_format(path), dpi=100)
+        figure.savefig(stream, format=suffix_of(output.path)[1:], dpi=100)

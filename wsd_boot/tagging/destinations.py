@@ -11,6 +11,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -18,9 +19,13 @@ from wsd_boot.corpus.documents import Document
 from wsd_boot.errors import OutputError
 from wsd_boot.execution.running import run
 from wsd_boot.files.atomic import writing_file, writing_new_folder
+from wsd_boot.files.locks import sole_writer
+from wsd_boot.files.names import compression_of
+from wsd_boot.files.outputs import Output, compressing
 from wsd_boot.settings import Compute
 from wsd_boot.tagging import highlight
 from wsd_boot.tagging.formats import Rendering
+from wsd_boot.tagging.rows import ROW_FORMATS, join_rows
 
 log = logging.getLogger(__name__)
 
@@ -46,23 +51,17 @@ def _join_parquet(rendering: Rendering, shards: list[Path], stream: IO[bytes]) -
 
 def _join(rendering: Rendering, parts: Iterable[bytes], stream: IO[bytes]) -> bool:
     """Returns whether any part had anything in it."""
-    is_page, header, found = rendering.format == "html", None, False
-    start = highlight.page_start().encode() * is_page
-    for part in parts:
-        if rendering.format == "csv":
-            own, _, part = part.partition(b"\r\n")
-            if header is None:
-                start = (header := own) + b"\r\n"
-            elif own != header:
-                raise OutputError(
-                    "The rows do not all have the same columns, as CSV needs. Write jsonl."
-                )
-        stream.write(start + part)
+    parts = iter(parts)
+    # A table has its header even if there was no batch.
+    parts = chain([next(parts, None) or rendering([])], parts)
+    if rendering.format in ROW_FORMATS:
+        join_rows(rendering.format, parts, stream)
+        return True
+    found = False
+    for part in highlight.page(parts) if rendering.format == "html" else parts:
+        stream.write(part)
         stream.flush()
-        start, found = b"", found or bool(part)
-    no_batch = rendering([]) if rendering.format == "csv" and header is None else start
-    stream.write(no_batch + highlight.PAGE_END.encode() * is_page)
-    stream.flush()
+        found = found or bool(part)
     return found
 
 
@@ -96,7 +95,7 @@ class _Sharding:
             digest.update(
                 ascii([document.id, len(document.text), *document[2:5], document.row]).encode()
             )
-            digest.update(document.text.encode(errors="surrogatepass"))
+            digest.update((document.text + document.mask).encode(errors="surrogatepass"))
         shard = self.folder / digest.hexdigest()[:32]
         if not (done := shard.exists()):
             content = self.rendering(documents)
@@ -109,21 +108,29 @@ def to_path(
     rendering: Rendering,
     corpus: Iterable[Document],
     compute: Compute,
-    path: Path,
+    output: Output,
     shards: bool = False,
 ) -> None:
     """Write one file, or with `shards` a new folder of them. Either appears only when whole."""
+    path = output.path
     if path.is_char_device() or path.is_fifo():
         if rendering.format == "parquet":
             raise OutputError(f"{path}: Parquet cannot be streamed. Name a file.")
-        with writing_file(path) as stream:
+        with output.writing() as stream:
             to_stream(rendering, corpus, compute, stream)
         return
+    with sole_writer(path):
+        _in_shards(rendering, corpus, compute, output, shards)
+
+
+def _in_shards(
+    rendering: Rendering, corpus: Iterable[Document], compute: Compute, output: Output, shards: bool
+) -> None:
+    path = output.path
     if path.exists() and (path.is_dir() != shards or (shards and any(path.iterdir()))):
         raise OutputError(f"{path}: exists already. Name a {'new folder' if shards else 'file'}.")
     folder = path.absolute().with_name(f".{path.name}.unfinished")
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise OutputError(
@@ -144,10 +151,11 @@ def to_path(
         if shards:
             with writing_new_folder(path) as staging:
                 for number, (shard, _) in enumerate(done):
-                    with (staging / f"part-{number:06}.{rendering.format}").open("wb") as stream:
+                    name = f"part-{number:06}.{rendering.format}{path.suffix * bool(compression_of(path))}"
+                    with (staging / name).open("wb") as raw, compressing(path, raw) as stream:
                         _join_shards(rendering, [shard], stream)
         else:
-            with writing_file(path) as stream:
+            with output.writing() as stream:
                 _join_shards(rendering, [shard for shard, _ in done], stream)
         shutil.rmtree(folder)
     finally:

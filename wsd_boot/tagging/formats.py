@@ -1,68 +1,41 @@
 """Each format turns a batch into bytes, in whichever process tagged it."""
 
-import csv
 import io
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import orjson
-
-from wsd_boot.corpus.documents import Document
+from wsd_boot.corpus.documents import MARGIN, Document
 from wsd_boot.errors import InputError
 from wsd_boot.files.terminal import inert
 from wsd_boot.records import Record
 from wsd_boot.settings import Layout
 from wsd_boot.tagging import highlight
 from wsd_boot.tagging.layout import SENSES, laid_out, record_keys
+from wsd_boot.tagging.rows import ROW_FORMATS, TABLES, encoded_rows
 from wsd_boot.tagging.tagger import Tagged, Tagger
 from wsd_boot.text.occurrences import Occurrence
 
-FORMATS = ("table", "jsonl", "csv", "html", "parquet")
-SIGNED_NUMBER = re.compile(r"[+-][\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
+FORMATS = ("table", *ROW_FORMATS, "html", "parquet")
+LISTS = {"evidence", "alternatives", "lemmas"}
 
 
-def json_lines(records: Iterable[Record]) -> bytes:
-    # Each result of orjson holds some kilobytes, so they must not all be kept until they are joined.
-    lines, option = io.BytesIO(), orjson.OPT_APPEND_NEWLINE
-    lines.writelines(orjson.dumps(record, str, option) for record in records)
-    return lines.getvalue()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        value = orjson.dumps(value, str).decode()
-    if not isinstance(value, str):
-        return value
-    # A spreadsheet would run a cell that starts like a formula, unless it is just a number.
-    is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not SIGNED_NUMBER.fullmatch(
-        value
-    )
-    return "'" * is_formula + inert(value)
-
-
-def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
-    return text.getvalue().encode()
-
-
-def _csv(records: list[Record], job: "Rendering") -> bytes:
-    """The first line is the header. Only the first batch's is written out."""
+def _rows(records: list[Record], job: "Rendering") -> bytes:
+    names = list(record_keys(job.tagger, job.layout))
     if job.layout.rows:
         names = [*dict.fromkeys(name for row in records for name in row if name != SENSES), SENSES]
-        return csv_lines([names, *(map(row.get, names) for row in records)])
-    for record in records:
-        record["evidence"] = "; ".join(record["evidence"])
+    for record in records if job.format in TABLES and not job.layout.rows else ():
         if "alternatives" in record:
-            record["alternatives"] = "; ".join(other["sense"] for other in record["alternatives"])
-    names = list(record_keys(job.tagger, job.layout))
-    return csv_lines([names, *(map(record.get, names) for record in records)])
+            record["alternatives"] = [other["sense"] for other in record["alternatives"]]
+        for name in record.keys() & LISTS:
+            record[name] = "; ".join(record[name] or ())
+    return encoded_rows(job.format, names, records)
 
 
 def _table_row(document: Document, record: Record, job: "Rendering") -> list[str]:
     start, end = record.start - document.offset, record.end - document.offset
-    left, text, right = Occurrence.at("", document.text, start, end, "").line(22)
+    before, after = document.shown(max(start - MARGIN, 0), start), document.shown(end, end + MARGIN)
+    line = before + record.text + after
+    left, text, right = Occurrence.at("", line, len(before), len(line) - len(after), "").line(22)
     if job.layout.context:
         left, right = record.left, record.right
     context = job.layout.context or not job.tagger.uses_wordnet
@@ -186,8 +159,6 @@ class Rendering:
                 return _table(tagged, self)
             case "html":
                 return highlight.body(tagged, self.tagger).encode(errors="replace")
-            case "csv":
-                return _csv(records, self)
             case "parquet":
                 return _parquet(records, self)
-        return json_lines(records)
+        return _rows(records, self)

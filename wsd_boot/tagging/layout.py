@@ -60,9 +60,9 @@ def laid_out(tagged: list[Tagged], layout: Layout) -> list[Record]:
         for record in records:
             if layout.context:
                 start, end = record.start - document.offset, record.end - document.offset
-                before = document.text[max(start - MARGIN, 0) : start]
+                before = document.shown(max(start - MARGIN, 0), start)
                 record["left"] = _words(before[::-1], layout.context)[::-1]
-                record["right"] = _words(document.text[end : end + MARGIN], layout.context)
+                record["right"] = _words(document.shown(end, end + MARGIN), layout.context)
             record.update(kept)
     if layout.rows:
         return [Record({**(document.row or {}), SENSES: records}) for document, records in tagged]

@@ -18,8 +18,9 @@ from wsd_boot.seeds.files import SeedSource
 from wsd_boot.seeds.targets import Target
 from wsd_boot.settings import Engine, Tagging
 from wsd_boot.text.finder import Finder
-from wsd_boot.text.language import fold
+from wsd_boot.text.language import fold, get_language
 from wsd_boot.text.occurrences import Spans
+from wsd_boot.text.prose import Prose, prose_of
 
 if TYPE_CHECKING:
     from wsd_boot.wordnet.tagger import WordNetTagger
@@ -27,6 +28,15 @@ if TYPE_CHECKING:
 Models = ModelSource | Sequence[ModelSource]
 Tagged = tuple[Document, list[Record]]
 SENSE_KEYS = {"sense", "synset", "offset", "supersense", "definition"}
+
+
+def _placed(records: list[Record], prose: Prose) -> list[Record]:
+    """Move records from the text as it is read to the text as given."""
+    for record in records:
+        start, end = prose.span(record["start"], record["end"])
+        offset, text = prose.given.offset, prose.given.text[start:end]
+        record.update(start=offset + start, end=offset + end, text=text)
+    return records
 
 
 class Tagger:
@@ -156,6 +166,20 @@ class Tagger:
 
     def tag_batch(self, documents: list[Document], parsed: Sequence[Any] = ()) -> list[Tagged]:
         """Each document with its records in order. `parsed` has spaCy Docs by document id."""
+        language = get_language(self.models[0].settings.language if self.models else "en")
+        read = [prose_of(document, language) for document in documents]
+        if not any(read):
+            return list(zip(documents, self._records(documents, parsed), strict=True))
+        as_given = [document for document, prose in zip(documents, read, strict=True) if not prose]
+        # A Doc's tokens are those of the text as given, so they cannot serve a text that reads otherwise.
+        unchanged = iter(self._records(as_given, parsed))
+        changed = iter(self._records([prose.document for prose in read if prose], ()))
+        return [
+            (document, _placed(next(changed), prose) if prose else next(unchanged))
+            for document, prose in zip(documents, read, strict=True)
+        ]
+
+    def _records(self, documents: list[Document], parsed: Sequence[Any]) -> list[list[Record]]:
         records: list[list[Record]] = [[] for _ in documents]
         with collection_paused():
             for model, finder in zip(self.models, self._finders, strict=True):
@@ -171,7 +195,7 @@ class Tagger:
         if floor := self.options.min_confidence:
             for unsure in (r for some in records for r in some if r["confidence"] < floor):
                 unsure.update(dict.fromkeys(unsure.keys() & SENSE_KEYS))
-        return list(zip(documents, records, strict=True))
+        return records
 
     def _add(
         self,

@@ -18,7 +18,7 @@ from wsd_boot.text.features import (
     combined_keys,
     hashes,
 )
-from wsd_boot.text.language import fold, get_language, plain
+from wsd_boot.text.language import Language, fold, get_language, plain, spelt_out
 from wsd_boot.text.occurrences import Ints, Spans
 from wsd_boot.text.syntax import parsed, syntax
 from wsd_boot.text.tokens import Stretches, Strings, from_docs, from_text
@@ -64,6 +64,7 @@ class Contexts:
     spans: Spans
     near: Stretches
     ids: Strings
+    language: Language
     left: Ids
     right: Ids
     """Occurrences by tokens, nearest first, and 0 past the edge of the context."""
@@ -81,7 +82,16 @@ class Contexts:
         )
         near = Stretches(self.near.text, *(edges[rows] for edges in self.near[1:]))
         arrays = self.left[rows], self.right[rows], self.lemmas[rows]
-        return Contexts(self.spans.take(rows), near, self.ids, *arrays, *lists)  # type: ignore[arg-type]
+        return Contexts(self.spans.take(rows), near, self.ids, self.language, *arrays, *lists)  # type: ignore[arg-type]
+
+    @cached_property
+    def by_base(self) -> dict[str, list[int]]:
+        """The ids of the tokens that may be each word with affixes."""
+        found: dict[str, list[int]] = {}
+        for token, number in self.ids.items():
+            for base in self.language.bases[token]:
+                found.setdefault(base, []).append(number)
+        return found
 
     @cached_property
     def cases(self) -> Ints:
@@ -177,7 +187,7 @@ def _first_of_each(lemmas: Ids) -> NDArray[np.bool_]:
 
 
 def _form(text: str) -> str:
-    return " ".join(fold(plain(text)).split())
+    return " ".join(fold(spelt_out(plain(text))).split())
 
 
 def _read(spans: Spans, settings: Settings, docs: Sequence[Any]) -> Contexts:
@@ -198,7 +208,9 @@ def _read(spans: Spans, settings: Settings, docs: Sequence[Any]) -> Contexts:
     written = spans.written()
     forms = list(map({text: _form(text) for text in set(written)}.__getitem__, written))
     both = lemmas[np.hstack([left[:, ::-1], right])]
-    return Contexts(spans, near, ids, tokens[left], tokens[right], both, forms, tags, features)
+    return Contexts(
+        spans, near, ids, language, tokens[left], tokens[right], both, forms, tags, features
+    )
 
 
 def contexts(spans: Spans, settings: Settings, docs: Sequence[Any] = ()) -> Iterator[Contexts]:

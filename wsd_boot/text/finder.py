@@ -11,11 +11,20 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick
 
 from wsd_boot.corpus.documents import Document
-from wsd_boot.text.language import Language, fold, plain
+from wsd_boot.text.addresses import in_address
+from wsd_boot.text.affixes import roots
+from wsd_boot.text.language import Language, Memo, fold, plain, spelt_out
 from wsd_boot.text.occurrences import BREAK, Ints, Occurrence, Spans, code_points
+from wsd_boot.text.prose import prose_of
 
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
-ASCII = 128
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
+WORD = re.compile("(?:[^\\W\\d_]|[\u0900-\u0963\u0b82-\u0bcd])+")
+"""Letters, with the vowel signs of Devanagari and Tamil."""
+_BARE_ALEF = str.maketrans("أإآ", "ااا")
+"""Many writers leave out the marks on an alef."""
+SEGMENTED = 20
+"""Characters on each side of a match that a segmenter is shown."""
+ASCII, SPACE = 128, ord(" ")
 _IS_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(ASCII)] + [False])
 SEPARATOR = "\n\n"
 """Between the texts of a batch, which are searched as one."""
@@ -26,10 +35,14 @@ class Forms(NamedTuple):
 
     forms: tuple[str, ...]
     case_sensitive: bool = False
+    affixed: bool = False
+    """Whether a form may carry the clitics or endings of its language."""
 
 
 def _spellings(form: str, case_sensitive: bool) -> set[str]:
     forms = {form} if case_sensitive else {fold(form), fold(form.upper())}
+    forms = {spelt_out(form) or form for form in forms}
+    forms |= {form.translate(_BARE_ALEF) for form in forms}
     return {unicodedata.normalize(kind, f) for f in forms for kind in ("NFC", "NFD")}
 
 
@@ -39,15 +52,19 @@ class Finder:
     def __init__(self, targets: Mapping[str, Forms], language: Language) -> None:
         self.targets, self.language = targets, language
         self._words = {
-            fold(plain(form)): word for word, (forms, _) in targets.items() for form in forms
+            fold(plain(form)): word for word, (forms, *_) in targets.items() for form in forms
         }
         self._words |= {fold(word): word for word in targets} | {word: word for word in targets}
         # The automaton finds a form's first word. A pattern checks the rest, and the letter case.
         checks: dict[str, list[tuple[str, re.Pattern[str] | None, bool]]] = defaultdict(list)
-        for word, (forms, cased) in targets.items():
+        self._by_root: dict[str, set[str]] = defaultdict(set)
+        self._affixed = Memo(self._targets_in)
+        for word, (forms, cased, affixed) in targets.items():
             spellings = {spelling for form in forms for spelling in _spellings(plain(form), cased)}
             for spelling in sorted(spellings, key=lambda form: (-len(form), form)):
                 parts = spelling.split()
+                for root in roots(spelling, language.code) if affixed and not cased else ():
+                    self._by_root[root].add(word)
                 pattern = r"\s{1,40}".join(re.escape(part).replace("'", "['’]") for part in parts)
                 check = re.compile(pattern) if cased or len(parts) > 1 else None
                 checks[fold(parts[0])].append((word, check, cased))
@@ -71,11 +88,18 @@ class Finder:
         return self._words.get(name) or self._words.get(fold(plain(name)))
 
     def find(self, documents: Sequence[Document]) -> list[Occurrence]:
-        spans = self.spans(documents)
-        return [
-            Occurrence.at(documents[n].id, spans.texts[n], start, end, word, documents[n].offset)
-            for n, start, end, word in spans.places()
-        ]
+        """Each context is as a person reads it, and its place is in the text as given."""
+        read = [prose_of(document, self.language) for document in documents]
+        spans = self.spans([p.document if p else d for p, d in zip(read, documents, strict=True)])
+        found = []
+        for n, start, end, word in spans.places():
+            name, offset, prose = documents[n].id, documents[n].offset, read[n]
+            occurrence = Occurrence.at(name, spans.texts[n], start, end, word, offset)
+            if prose:
+                start, end = prose.span(start, end)
+                occurrence = occurrence._replace(start=offset + start, end=offset + end)
+            found.append(occurrence)
+        return found
 
     def spans(self, documents: Sequence[Document]) -> Spans:
         """The occurrences in order. Of a target's overlapping forms, the longest."""
@@ -138,7 +162,24 @@ class Finder:
         doubtful = (column[possible & ~simple].tolist() for column in (index, start, stop))
         checked = chain.from_iterable(map(self._checked, repeat(text), repeat(folded), *doubtful))
         plain_ones = np.array([start[simple], stop[simple], self._only_word[index[simple]]])
-        return np.hstack([plain_ones, np.array(list(checked), np.intp).reshape(-1, 3).T])
+        others = np.array([*checked, *self._with_affixes(folded)], np.intp).reshape(-1, 3).T
+        found = np.hstack([plain_ones, others])
+        # A word between two spaces, or before a stop and a space, is in no address.
+        left, right, beyond = (
+            codes.take(at, mode="clip") for at in (found[0] - 1, found[1], found[1] + 1)
+        )
+        crowded = np.flatnonzero((left > SPACE) | ((right > SPACE) & (beyond > SPACE)))
+        inside = [in_address(text, at) for at in found[0, crowded].tolist()]
+        return np.delete(found, crowded[np.array(inside, bool)], axis=1)
+
+    def _targets_in(self, word: str) -> list[int]:
+        words = {w for base in self.language.bases[word] for w in self._by_root.get(base, ())}
+        return sorted(map(self._numbers.__getitem__, words))
+
+    def _with_affixes(self, folded: str) -> Iterator[tuple[int, int, int]]:
+        for match in WORD.finditer(folded) if self._by_root else ():
+            for number in self._affixed[match[0]]:
+                yield *match.span(), number
 
     def _checked(
         self, text: str, folded: str, index: int, start: int, stop: int
@@ -149,19 +190,25 @@ class Finder:
                 match = check.match(text if cased else folded, start)
                 if not match or BREAK.search(text, start, end := match.end()):
                     continue
-            if self._edge(folded, start) and self._edge(folded, end):
+            if self._is_whole(folded, start, end):
                 yield start, end, self._numbers[word]
 
-    def _edge(self, text: str, at: int) -> bool:
-        """Whether a word may start or end here."""
-        pair = text[at - 1 : at + 1]
-        if pair == "n'":
-            return text[at + 1 : at + 2] != "t"  # "can't", "won't"
-        if pair.isascii():
-            return not pair.isalnum()
-        if not all(unicodedata.category(letter)[0] in "LMN" for letter in pair):
-            return True
-        return bool(_UNSPACED.search(pair)) and self.language.splits_at(
-            text[max(at - 20, 0) : at].rpartition(SEPARATOR)[2],
-            text[at : at + 20].partition(SEPARATOR)[0],
+    def _is_whole(self, text: str, start: int, end: int) -> bool:
+        joined = [text[at - 1 : at + 1] for at in (start, end) if not _is_edge(text, at)]
+        if not joined or not all(map(UNSPACED.search, joined)):
+            return not joined
+        return self.language.is_unit(
+            text[max(start - SEGMENTED, 0) : start].rpartition(SEPARATOR)[2],
+            text[start:end],
+            text[end : end + SEGMENTED].partition(SEPARATOR)[0],
         )
+
+
+def _is_edge(text: str, at: int) -> bool:
+    """Whether a word starts or ends here, going by the characters alone."""
+    pair = text[at - 1 : at + 1]
+    if pair == "n'":
+        return text[at + 1 : at + 2] != "t"  # "can't", "won't"
+    if pair.isascii():
+        return not pair.isalnum()
+    return not all(unicodedata.category(letter)[0] in "LMN" for letter in pair)

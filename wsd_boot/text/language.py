@@ -1,6 +1,7 @@
 """spaCy's tokens and lookup lemmas, remembered so that each string is analysed once."""
 
 import gc
+import re
 import threading
 import unicodedata
 from collections.abc import Callable
@@ -8,12 +9,37 @@ from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from wsd_boot.errors import InputError
+from wsd_boot.text import affixes
 from wsd_boot.text.features import NUMBER
 from wsd_boot.text.lemmas import LemmaTable
 
 V = TypeVar("V")
 REMEMBERED = 100_000
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "\ufeff": None, "\xad": None})
+TYPOGRAPHY = re.compile(
+    "(?P<marks>[\u064b-\u0652\u0670\u0640\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7]+"
+    "|(?<=[аеиоуыэюяіїєАЕИОУЫЭЮЯІЇЄ])\u0301)"
+    "|(?P<unseen>[\xad\u2060\u200e\u200f]+)"
+    "|[\ufb00-\ufb06\ufb1d-\ufdcf\ufe70-\ufefc]"
+)
+"""Optional marks (Arabic and Hebrew vowels, Russian stress), invisible characters, and ligatures."""
+_HAN = re.compile("[\u3400-\u9fff]")
+MEASURE_WORDS = "个只条张件位本把块片朵束枝棵株根颗种些盆杯瓶家座场次"
+"""The segmenter's dictionary joins some of these to their nouns."""
+RULE_BASED = {"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}}
+"""spaCy's own choice for Korean needs MeCab, which pip cannot install."""
+
+
+def spelt_out(text: str) -> str:
+    """Without what `TYPOGRAPHY` matches, but for the letters of a ligature."""
+
+    def letters(match: re.Match[str]) -> str:
+        if match["marks"] or match["unseen"]:
+            return ""
+        decomposed = unicodedata.normalize("NFKC", match[0])
+        return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+
+    return text if text.isascii() else TYPOGRAPHY.sub(letters, text)
 
 
 def plain(text: str) -> str:
@@ -50,6 +76,7 @@ class Language:
         self._lock = threading.Lock()
         self.tokens = Memo(self._tokenise, self._forget)
         self.lemmas = Memo(self.lemmatise)
+        self.bases = Memo(self._bases)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return get_language, (self.code,)
@@ -60,7 +87,7 @@ class Language:
         from spacy.attrs import LANG
 
         try:
-            nlp: Any = spacy.blank(self.code)
+            nlp: Any = spacy.blank(self.code, config=RULE_BASED if self.code == "ko" else {})
         except ImportError as error:
             raise InputError(
                 f"spaCy cannot tokenise the language {self.code!r}: {error}\n"
@@ -92,7 +119,7 @@ class Language:
             return tuple(
                 [
                     fold(token.text)
-                    for token in self.nlp.tokenizer(plain(chunk))
+                    for token in self.nlp.tokenizer(spelt_out(plain(chunk)))
                     if not token.text.isspace()
                 ]
             )
@@ -110,14 +137,36 @@ class Language:
             self.dictionary.get(token) or self.dictionary.get(token.capitalize()) or token
         ).replace(" ", "_")
 
+    def is_word(self, token: str) -> bool:
+        return token in self.dictionary or token.capitalize() in self.dictionary
+
+    def _bases(self, word: str) -> frozenset[str]:
+        """What a word may be without its affixes. The dictionary's own lemmas have none."""
+        is_lemma = self.dictionary.get(word) == word
+        return frozenset(() if is_lemma else affixes.bases(word, self.code))
+
     def split(self, text: str) -> list[str]:
         """The text's tokens, in lower case."""
         return [token for chunk in text.split() for token in self.tokens[chunk]]
 
-    def splits_at(self, before: str, after: str) -> bool:
-        """Whether a token ends between two runs of letters, in a script that has no spaces."""
-        with self._lock:
-            return any(token.idx == len(before) for token in self.nlp.tokenizer(before + after))
+    def is_unit(self, before: str, word: str, after: str) -> bool:
+        """Whether a word stands by itself between two runs of letters, in a script without spaces."""
+        text, span = before + word + after, (len(before), len(before) + len(word))
+        if _HAN.search(word) and self.code != "ja":
+            import rjieba
+
+            # The second mode adds the words inside a compound, such as 银行 in 中国银行.
+            spans, inner = (
+                [t[1:] for t in rjieba.tokenize(text, mode, False)]
+                for mode in ("default", "search")
+            )
+            is_counted = before[-1:] in MEASURE_WORDS and (span[0] - 1, span[1]) in spans
+            if span in inner or is_counted:
+                return True
+        else:
+            with self._lock:
+                spans = [(token.idx, token.idx + len(token)) for token in self.nlp.tokenizer(text)]
+        return set(span) <= {edge for one in spans for edge in one}
 
 
 @cache

@@ -11,6 +11,8 @@ import orjson
 from wsd_boot.files.cache import cached_bytes
 
 BUCKETS = 1024
+SIMPLEMMA_CODES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "no": "nb"}
+"""Where its name for a language is not spaCy's."""
 
 
 def _bucket_of(form: str) -> int:
@@ -35,6 +37,7 @@ class LemmaTable(Mapping[str, str]):
     """Loading simplemma's own takes from a quarter of a second to several, in every process."""
 
     def __init__(self, code: str) -> None:
+        code = SIMPLEMMA_CODES.get(code, code)
         installed = Path(find_spec("simplemma").origin).stat()  # type: ignore[union-attr, arg-type]
         key = f"lemmas {code} {BUCKETS} {installed.st_mtime_ns} {installed.st_size}"
         lines = cached_bytes(key, partial(_bucketed, code)).split(b"\n")

@@ -50,10 +50,13 @@ class Occurrence(NamedTuple):
     def line(self, characters: int = 60) -> tuple[str, str, str]:
         """Whole words of context on each side, on one line."""
         left, text, right = (re.sub(r"\s+", " ", plain(part)) for part in self.context)
+        # A text without spaces may have one round a foreign word, which is no place to cut.
         if len(left) > characters:
-            left = left[-characters:].split(" ", 1)[-1]
+            left = left[-characters:]
+            left = left[left.find(" ", 0, characters // 2) + 1 :]
         if len(right) > characters:
-            right = right[:characters].rsplit(" ", 1)[0]
+            cut = right.rfind(" ", characters // 2, characters)
+            right = right[: cut if cut >= 0 else characters]
         return left.lstrip(), text, right.rstrip()
 
 

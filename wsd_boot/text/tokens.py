@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wsd_boot.text.language import Language, fold, plain
+from wsd_boot.text.language import Language, fold, plain, spelt_out
 from wsd_boot.text.occurrences import BREAK, CONTEXT_CHARACTERS, Ints, Spans, code_points
 
 LAST_SPACE = 0x3000
@@ -152,7 +152,7 @@ def from_docs(
 
     def ids(column: int) -> NDArray[np.int32]:
         keys, places = np.unique(np.r_[table[:, column], np.uint64(0)], return_inverse=True)
-        return strings.ids(fold(plain(store[key])) for key in keys.tolist())[places]
+        return strings.ids(fold(spelt_out(plain(store[key]))) for key in keys.tolist())[places]
 
     tokens = ids(0)
     lemmas = _lemmas(tokens, strings, language)

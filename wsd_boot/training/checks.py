@@ -2,6 +2,7 @@
 
 import difflib
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from wsd_boot.seeds.patterns import Pattern
 from wsd_boot.settings import Settings
 from wsd_boot.text.language import get_language
 from wsd_boot.training.examples import Examples
+from wsd_boot.training.privacy import FEWEST_CONTEXTS, is_identifying
 
 SEARCHED = 5000
 """Near misses are sought in at most this many contexts."""
@@ -20,7 +22,13 @@ INDIFFERENT = 0.8
 """It says nothing if it fires with the other senses' seeds this much as often as it does at large."""
 
 
-def near_misses(examples: Examples, settings: Settings) -> dict[str, list[str]]:
+class NearMiss(NamedTuple):
+    said: str
+    is_shareable: bool = True
+    """Whether a model may hold the word."""
+
+
+def near_misses(examples: Examples, settings: Settings) -> dict[str, list[NearMiss]]:
     """For each seed that never fires, what the corpus has instead, in words."""
     fires = (examples.hits > 0).sum(axis=0)
     silent = [p.text for p, hits in zip(examples.compiled.patterns, fires, strict=True) if not hits]
@@ -29,14 +37,22 @@ def near_misses(examples: Examples, settings: Settings) -> dict[str, list[str]]:
     split, seen = get_language(settings.language).split, Counter[str]()
     for occurrence in examples.occurrences[:: len(examples.occurrences) // SEARCHED + 1]:
         seen.update(set(split(f"{occurrence.left} {occurrence.right}")))
-    misses: dict[str, list[str]] = {}
+    misses: dict[str, list[NearMiss]] = {}
     for seed in silent:
         words = [word for word in split(seed) if word not in examples.compiled.forms.forms]
         why = "but further away" if len(split(seed)) == 1 else "but not in that phrase"
-        misses[seed] = [f"{word!r} ({seen[word]}, {why})" for word in words if word in seen]
+        misses[seed] = [
+            NearMiss(f"{word!r} ({seen[word]}, {why})") for word in words if word in seen
+        ]
         for word in (word for word in words if word not in seen):
             close = difflib.get_close_matches(word, seen, cutoff=0.75)
-            misses[seed] += [f"{other!r} ({seen[other]})" for other in close]
+            misses[seed] += [
+                NearMiss(
+                    f"{other!r} ({seen[other]})",
+                    seen[other] >= FEWEST_CONTEXTS and not is_identifying(other),
+                )
+                for other in close
+            ]
     return misses
 
 

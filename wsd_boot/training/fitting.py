@@ -16,11 +16,13 @@ from wsd_boot.model.rules import Rules
 from wsd_boot.model.words import Head, Sample, TrainingLog, WordModel
 from wsd_boot.settings import Settings
 from wsd_boot.training.examples import Examples
+from wsd_boot.training.privacy import shareable
 from wsd_boot.training.profiling import profile
 from wsd_boot.training.tasks import Task
 
 SAMPLE_DIMENSIONS = 32
-ROUNDS_KEPT = 200
+ROUNDS_KEPT, FIRST_ROUNDS = 200, 50
+"""A model keeps this many rounds from across its history, and all the first ones."""
 CHECKED_ROWS = 2000
 LEAST_EFFECT = 1e-3
 """A rule whose θ differs less than this between the senses is not kept."""
@@ -43,7 +45,8 @@ def word_model(task: Task, learner: Learner, settings: Settings) -> WordModel:
     examples, labels, history = task.examples, learner.transduction_, learner.history_
     copies = examples.copies[task.rows]
     labelled = np.bincount(labels[labels >= 0], copies[labels >= 0], len(examples.senses))
-    shown = np.unique(np.linspace(0, len(history) - 1, min(len(history), ROUNDS_KEPT)).astype(int))
+    spaced = np.linspace(0, len(history) - 1, min(len(history), ROUNDS_KEPT)).round().astype(int)
+    shown = np.union1d(spaced, np.arange(min(len(history), FIRST_ROUNDS)))
     rounds = [(n, history[n]) for n in shown.tolist()]
     log = TrainingLog(
         int(copies.sum()),
@@ -51,12 +54,23 @@ def word_model(task: Task, learner: Learner, settings: Settings) -> WordModel:
         tuple(labelled.astype(int).tolist()),
         tuple((n + 1, _rounded(r.H), _rounded(r.K), r.labelled, r.changed) for n, r in rounds),
         learner.termination_condition_,
+        _seed_counts(task, labels),
     )
-    (rules, kept), (head, points) = _rules(task, learner), _head(task, learner)
+    (rules, kept), (head, points) = _rules(task, learner, settings), _head(task, learner)
     word = WordModel(
         examples.compiled, rules, head, _sample(task, learner, points, settings.keep_text), log, 1.0
     )
     return _guided(word, task, learner, kept) if isinstance(learner, Guided) else word
+
+
+def _seed_counts(task: Task, labels: Labels) -> tuple[tuple[int, int], ...]:
+    fires, copies = task.examples.hits[task.rows].tocsc(), task.examples.copies[task.rows]
+    counts = []
+    for column, pattern in enumerate(task.examples.compiled.patterns):
+        rows = fires[:, [column]].indices
+        disputed = rows[(labels[rows] >= 0) & (labels[rows] != pattern.sense)]
+        counts.append((int(copies[rows].sum()), int(copies[disputed].sum())))
+    return tuple(counts)
 
 
 def _guided(word: WordModel, task: Task, learner: Guided, kept: np.ndarray) -> WordModel:
@@ -123,7 +137,7 @@ def _prediction(examples: Examples, learner: Learner) -> Prediction:
     )
 
 
-def _rules(task: Task, learner: Learner) -> tuple[Rules, np.ndarray]:
+def _rules(task: Task, learner: Learner, settings: Settings) -> tuple[Rules, np.ndarray]:
     """The rules, and a mask of the features that have one."""
     examples = task.examples
     theta, senses, prediction = learner.theta_, len(examples.senses), _prediction(examples, learner)
@@ -133,6 +147,7 @@ def _rules(task: Task, learner: Learner) -> tuple[Rules, np.ndarray]:
         kept = learner.rules_
     if task.shared:  # The profiles need every lemma.
         kept = kept | examples.is_lemma
+    kept = kept & shareable(examples, settings)
     sizes = (learner.transduction_[:, None] == learner.classes_).sum(axis=0) + 1.0
     prior = (
         sizes ** (prediction is not Prediction.PRODUCT)

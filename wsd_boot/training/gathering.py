@@ -1,7 +1,8 @@
 """Scan the corpus once, and check each target's seeds against it."""
 
+import logging
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from wsd_boot.corpus.documents import Document
 from wsd_boot.errors import SeedError
 from wsd_boot.execution.running import run
 from wsd_boot.gold.instances import Gold, Instance
 from wsd_boot.seeds.glossaries import undefined_senses
-from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for
+from wsd_boot.seeds.patterns import Compiled, compile_targets, finder_for, with_heads
 from wsd_boot.seeds.targets import Seeds, Sense, Target
 from wsd_boot.settings import Compute, Settings
+from wsd_boot.text.finder import Finder
 from wsd_boot.text.language import fold
 from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.training.checks import common_seeds, near_misses
@@ -27,18 +30,34 @@ from wsd_boot.training.examples import (
     without_repeats,
     written_examples,
 )
+from wsd_boot.training.missed_forms import missed_forms, similar_words
+
+log = logging.getLogger(__name__)
 
 SCAN_BATCH = 2_000_000
 
 
+def _search(
+    finder: Finder, wants_similar: bool, documents: list[Document]
+) -> tuple[list[Occurrence], Counter[tuple[str, str]]]:
+    return finder.find(documents), similar_words(finder, documents if wants_similar else [])
+
+
 def scan(
-    corpus: Any, targets: dict[str, Compiled], settings: Settings, compute: Compute | None = None
+    corpus: Any,
+    targets: dict[str, Compiled],
+    settings: Settings,
+    compute: Compute | None = None,
+    similar: Counter[tuple[str, str]] | None = None,
 ) -> dict[str, list[Occurrence]]:
+    """Each target's occurrences. `similar` is given the words that look like forms but are not found."""
     found: dict[str, list[Occurrence]] = {word: [] for word in targets}
-    find = finder_for(targets, settings.language).find
-    for some in run(find, corpus, SCAN_BATCH, compute or Compute(), "Scanning"):
+    job = partial(_search, finder_for(targets, settings.language), similar is not None)
+    for some, others in run(job, corpus, SCAN_BATCH, compute or Compute(), "Scanning"):
         for occurrence in some:
             found[occurrence.word].append(occurrence)
+        if similar is not None:
+            similar.update(others)
     return found
 
 
@@ -65,11 +84,13 @@ class Gatherer:
         compute: Compute | None = None,
     ) -> Iterator[Examples]:
         """The examples of each target that can be learned."""
-        self.problems += seeds.problems
+        self.problems += seeds.problems + seeds.notices
         compiled, given, hidden = self._targets(seeds, labelled, per_sense)
         if not compiled:
             return
-        found = scan(corpus, compiled, self.settings, compute)
+        similar: Counter[tuple[str, str]] = Counter()
+        found = scan(corpus, compiled, self.settings, compute, similar)
+        self.problems += missed_forms(found, similar)
         for word, target in compiled.items():
             try:
                 # An instance whose label is in use is not also an unlabelled one.
@@ -117,7 +138,10 @@ class Gatherer:
                 if occurrence not in used
             )
             hidden[word] += dict.fromkeys(others)
-        return compiled | compile_targets(widened, language), given, hidden
+        for word, wider in compile_targets(widened, language).items():
+            heads = {o.text for items in by_sense[word].values() for o in items}
+            compiled[word] = with_heads(wider, heads, language)
+        return compiled, given, hidden
 
     def _checked(
         self, target: Compiled, found: list[Occurrence], given: list[Labelled]
@@ -136,10 +160,12 @@ class Gatherer:
         if not (examples.from_corpus or given):
             raise SeedError(f"the pipeline never finds it as a {target.target.pos}. Remove `pos`.")
         for seed, misses in near_misses(examples, settings).items():
-            hint = (
-                f"Near misses: {', '.join(misses)}." if misses else "Try `wsd-boot seeds suggest`."
-            )
+            # The model keeps its problems, so a word that may not be in it is only logged.
+            kept = [miss.said for miss in misses if miss.is_shareable or settings.keep_text]
+            hint = f"Near misses: {', '.join(kept)}." if kept else "Try `wsd-boot seeds suggest`."
             self.problems.append(f"Target {word!r}: the seed {seed!r} never fires. {hint}")
+            if others := [miss.said for miss in misses if miss.said not in kept]:
+                log.warning("Target %r: near misses of %r: %s.", word, seed, ", ".join(others))
         if (useful := self._without_common_seeds(examples)) != target:
             examples = read(target := useful, labelled=labelled)
         if not (described := self._senses_to_describe(examples)):

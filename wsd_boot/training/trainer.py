@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -21,6 +22,7 @@ from wsd_boot.training.examples import Examples
 from wsd_boot.training.fitting import word_model
 from wsd_boot.training.gathering import Gatherer
 from wsd_boot.training.open_world import report_group
+from wsd_boot.training.provenance import note, sources_of
 from wsd_boot.training.sampling import shuffled
 from wsd_boot.training.setup import learner_for
 from wsd_boot.training.tasks import Task, make_task
@@ -37,6 +39,7 @@ def fit_model(
     quiet: bool = False,
     glossary: Mapping[str, Compiled] | None = None,
     shared: Shared | None = None,
+    sources: dict[str, Any] | None = None,
 ) -> TrainedModel:
     """`settings` are settled. `problems` and `glossary` may grow while `prepared` is read."""
     learner, words, notes = learner_for(settings, given), {}, []
@@ -48,6 +51,9 @@ def fit_model(
             word = words[examples.word] = word_model(task, fitted, settings)
             notes += _empty_senses(word, examples)
             if not quiet:
+                note(
+                    word, (examples.occurrences[row] for row in task.rows[: task.sampled]), sources
+                )
                 _report_groups(task, fitted.transduction_[np.argsort(task.rows)], settings)
             advance(1)
     if not (words or glossary):
@@ -62,6 +68,7 @@ def train_model(
     given: Learner | None,
     update: TrainedModel | None,
     compare: TrainedModel | None,
+    corpus: Any,
 ) -> TrainedModel:
     """`fit_model`, over the words of a model to `update`, with a report of what differs from `compare`."""
     compared = []
@@ -83,6 +90,7 @@ def train_model(
         given,
         glossary=gatherer.glossary,
         shared=shared,
+        sources=sources_of(corpus),
     )
     for problem in model.problems:
         log.warning("%s", problem)

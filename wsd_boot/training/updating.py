@@ -48,6 +48,7 @@ def merged(old: TrainedModel, new: TrainedModel) -> TrainedModel:
     replaced = tuple(f"Target {word!r}" for word in new.targets)
     return replace(
         new,
+        settings=new.settings.replace(keep_text=new.settings.keep_text or old.settings.keep_text),
         words={w: m for w, m in old.words.items() if w not in new.glossary} | dict(new.words),
         glossary={w: c for w, c in old.glossary.items() if w not in new.words} | dict(new.glossary),
         problems=(*(p for p in old.problems if not p.startswith(replaced)), *new.problems),

@@ -75,6 +75,7 @@ class Inventory:
         self.keys = senses["key"].chunk(0)
         self._senses = [numbers(senses, name) for name in ("pos", "synset", "rank", "capital")]
         self._synsets = [synsets[name].chunk(0) for name in Synset._fields]
+        self.supersenses: list[str] = synsets["supersense"].chunk(0).dictionary.to_pylist()
         self.irregular = orjson.loads((folder / "irregular.json").read_bytes())
         # Every binary search starts with the same few rows.
         self._form = lru_cache(2**15)(lambda row: form_of(self.keys[row].as_py()))

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wsd_boot.encoding.passages import Passage
+from wsd_boot.text.addresses import ADDRESS
 from wsd_boot.text.occurrences import BREAK
 from wsd_boot.wordnet.inventory import PARTS, Inventory, normalise
 
@@ -60,7 +61,8 @@ class Segment(NamedTuple):
 def _sentences(text: str) -> Iterator[tuple[list[tuple[int, int]], bool]]:
     """Each sentence's words, and whether a paragraph ends with it."""
     words: list[tuple[int, int]] = []
-    for match in WORD.finditer(text):
+    # An address gives no words, and a long one ends the passage, so it is never encoded.
+    for match in WORD.finditer(ADDRESS.sub(lambda found: " " * len(found[0]), text)):
         if words and (gap := text[words[-1][1] : match.start()]) != " ":
             last = text[slice(*words[-1])]
             paragraph = len(gap) > LONGEST_GAP or bool(BREAK.search(gap))

@@ -60,7 +60,7 @@ def _seed_rows(
             "conflicts": len(conflicts),
             "lines": _lines(examples, np.setdiff1d(rows, conflicts), lines),
             "conflict_lines": _lines(examples, conflicts, min(lines, 1)),
-            "near_misses": misses.get(pattern.text, []),
+            "near_misses": [miss.said for miss in misses.get(pattern.text, ())],
         }
         if model and len(rows):
             rows = _spaced(rows, JUDGED)
@@ -151,7 +151,7 @@ def check_seeds(
         else Seeds({w: c.target for w, c in (model.targets if model else {}).items()})
     )
     compiled = compile_targets(declared.targets.values(), settings.language)
-    problems, words = list(declared.problems), {}
+    problems, words = declared.problems + declared.notices, {}
     for word, found in (scan(documents(corpus), compiled, settings) if compiled else {}).items():
         examples = prepare(compiled[word], found, [], settings)
         if not examples.from_corpus:

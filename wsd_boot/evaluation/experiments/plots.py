@@ -1,13 +1,12 @@
 """An experiment's results as pictures."""
 
-from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from wsd_boot.evaluation.experiments.tables import LABELS, system_names
-from wsd_boot.files.atomic import writing_file
+from wsd_boot.files.outputs import Output
 
 CURVES = {
     "H": "H, nats an example",
@@ -92,12 +91,12 @@ def _reliability(result: dict[str, Any]) -> Figure:
 PLOTS = {"scores": _scores, "rounds": _rounds, "reliability": _reliability}
 
 
-def draw(name: str, result: dict[str, Any], path: Path) -> None:
+def draw(name: str, result: dict[str, Any], output: Output) -> None:
     style = {
         "text.parse_math": False,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 10,
     }
-    with matplotlib.rc_context(style), writing_file(path) as stream:
+    with matplotlib.rc_context(style), output.writing() as stream:
         PLOTS[name](result).savefig(stream, format="png", dpi=90)

@@ -30,8 +30,8 @@ from wsd_boot.evaluation.metrics import is_right, measure
 from wsd_boot.evaluation.scoring import worth
 from wsd_boot.evaluation.signature import digest, signature
 from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
-from wsd_boot.files.atomic import write_text
 from wsd_boot.files.locations import cache_folder
+from wsd_boot.files.outputs import Output
 from wsd_boot.gold.keys import SenseMap, read_sensemap
 
 log = logging.getLogger(__name__)
@@ -174,6 +174,7 @@ def reproduce(
     *,
     corpus: str | None = None,
     words: Sequence[str] = (),
+    force: bool = False,
 ) -> dict[str, Any]:
     """Run every system of an experiment on each of its data sets.
 
@@ -183,6 +184,7 @@ def reproduce(
         output: A folder to write the tables and plots in.
         corpus: For pseudowords: your own raw text.
         words: Only these words; for pseudowords, the ones to merge.
+        force: Replace files in `output` that this function did not write.
 
     Returns:
         What `results.json` holds: each data set's scores for each system, and its signature.
@@ -191,6 +193,9 @@ def reproduce(
         >>> reproduce("guided", "data", words=["crane"])["data"]["CoarseWSD"]  # doctest: +SKIP
     """
     declared = _adapted(read_experiment(experiment), corpus, words)
+    names = [f"{plot}.png" for plot in ("scores", *declared.plots)]
+    names += ["results.md", "results.tex", "results.json"]
+    outputs = {name: Output(Path(output, name), "reproduce", force) for name in names if output}
     folder = Path(data or cache_folder("data")).absolute()
     for place in (str(folder / "nltk_data"), str(folder)):
         if Path(place, "corpora").is_dir() and place not in nltk.data.path:
@@ -216,17 +221,16 @@ def reproduce(
         for name in {"rounds", "reliability"} - set(declared.plots):
             scores.pop(name, None)
     if output:
-        _write(result, declared, Path(output))
+        _write(result, declared, outputs)
     return result
 
 
-def _write(result: dict[str, Any], experiment: Experiment, folder: Path) -> None:
+def _write(result: dict[str, Any], experiment: Experiment, outputs: dict[str, Output]) -> None:
     drawn = ["scores", *experiment.plots]
     for name in drawn:
-        plots.draw(name, result, folder / f"{name}.png")
-    write_text(
-        folder / "results.md",
+        plots.draw(name, result, outputs[f"{name}.png"])
+    outputs["results.md"].write_text(
         tables.markdown(result) + "".join(f"\n![{name}]({name}.png)\n" for name in drawn),
     )
-    write_text(folder / "results.tex", tables.latex(result))
-    write_text(folder / "results.json", orjson.dumps(result).decode() + "\n")
+    outputs["results.tex"].write_text(tables.latex(result))
+    outputs["results.json"].write_text(orjson.dumps(result).decode() + "\n")

@@ -1,0 +1,120 @@
+"""Text is read as a person reads it, and offsets index it as given."""
+
+import html
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wsd_boot
+from wsd_boot.corpus import documents as cutting
+
+
+@pytest.fixture(scope="module")
+def model():
+    seeds = {"plant": {"factory": ["power plant"], "living": ["leaf"]}}
+    return wsd_boot.train(["A power plant.", "The plant's leaf."], seeds, learner="cautious")
+
+
+def found(model, source):
+    """Each record's text, which must be what its offsets give."""
+    text = source if isinstance(source, str) else source.read_bytes().decode()
+    records = wsd_boot.tag(source, model)
+    assert all(text[record.start : record.end] == record.text for record in records)
+    return [record.text for record in records]
+
+
+@pytest.mark.parametrize(
+    ("text", "targets"),
+    [
+        ("An im\xadplant. The plant\xading began.", ["plant\xading"]),
+        ("They trans-\nplant it, plant-\r\n  ing roses.", ["plant-\r\n  ing"]),
+        ("A plant-\nbased diet, and a power-\nplant.", ["plant", "plant"]),
+        ("An im\xad\nplant.", []),
+        ("A pl&#97;nt &amp; &plant; a\xa0plant&nbsp;", ["pl&#97;nt", "plant", "plant"]),
+        ('A <a href="/plant/">power <b>plant</b></a>, <plant>', ["plant", "plant"]),
+        ("#plant https://x.com/plant/1?plant=1 @plant @plant_lover bob@plant.com", ["plant"]),
+        ("www.plant.de plant@home.org plant.com x.co/plant (see plant/animal)", ["plant"]),
+        ("[a plant](https://x.org/wiki/Plant_(botany)) plant@home", ["plant", "plant"]),
+        ("data:image/png;base64,AAAA/plant/AAAA", []),
+    ],
+)
+def test_targets(model, text, targets):
+    assert found(model, text) == targets
+
+
+def test_seeds_are_read_whole():
+    texts = ["The ﬂower by the plant.", "New equip-\nment for the plant.", "A caf&eacute; plant."]
+    seeds = {"plant": {"a": ["flower"], "b": ["equipment", "café"]}}
+    assert wsd_boot.check_seeds(texts, seeds)["words"]["plant"]["seeded"] == {"a": 1, "b": 2}
+
+
+PAGE = (
+    "<!doctype html><html><head><style>.plant{}</style><script>if (a<b) plant=1</script></head>\r\n"
+    '<body><!-- plant --><a href="/plant" title="a > plant">Home</a><p>They built a power&nbsp;plant.'
+    "</p><p>A <b>power</b> plant<br>of im<i>plant</i>s</p><p>power</p><p>Plant</p></body></html>"
+)
+
+
+def test_html(model, write):
+    path = write("page.html", PAGE)
+    assert found(model, path) == ["plant", "plant", "Plant"]
+    records = wsd_boot.tag(path, model, context=2)
+    assert ["'power plant'" in r.evidence for r in records] == [True, True, False]
+    assert (records[1].left, records[1].right) == ("A power ", " of implants")
+
+
+def test_xml(model, write):
+    source = (
+        '<?xml version="1.0"?><plant plant="plant"><a><title>More power</title><b2>Plant it.</b2></a>'
+        "<s><w>power</w><w>plant</w></s><c><![CDATA[A <plant>]]></c></plant>"
+    )
+    path = write("a.xml", source)
+    assert found(model, path) == ["Plant", "plant", "plant"]
+    assert ["'power plant'" in r.evidence for r in model.tag(path)] == [False, True, False]
+
+
+@pytest.mark.parametrize("comment", ["# text = A power plant.\n", ""])
+def test_conllu(model, write, comment):
+    words = [("1", "A"), ("2", "power"), ("3", "plant"), ("3.1", "plant"), ("4", ".")]
+    lines = "".join(f"{n}\t{word}\t{word}\tX\t_\t_\t0\tdep\t_\t_\n" for n, word in words)
+    path = write("a.conllu", f"# sent_id = plant\n{comment}{lines}\n" * 2)
+    assert found(model, path) == ["plant", "plant"]
+    assert all("'power plant'" in record.evidence for record in model.tag(path))
+
+
+WORDS = [
+    "plant",
+    "pl\xadant",
+    "pl&#97;nt",
+    "pl<b>ant</b>s",
+    "im<i>plant</i>",
+    "ﬁne",
+    "<br>",
+    "<p>",
+    "&lt;",
+]
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=60))
+def test_a_page_in_pieces_has_the_targets_that_a_parser_sees(model, tmp_path_factory, words):
+    import lxml.html
+
+    source = f"<div>{' '.join(words)}</div>"
+    (path := tmp_path_factory.mktemp("page") / "a.html").write_text(source, "utf-8")
+    seen = lxml.html.fromstring(source).text_content().replace("\xad", "").split()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cutting, "PIECE", 100)
+        patch.setattr(cutting, "MARGIN", 30)
+        targets = found(model, path)
+    assert len(targets) == seen.count("plant") + seen.count("plants")
+    assert all(html.unescape(target).endswith(("nt", "s")) for target in targets)
+
+
+def test_wordnet_reads_the_same_way(monkeypatch):
+    from wsd_boot.wordnet.segments import segments
+
+    data = "![](data:image/png;base64," + "ab/bank+3/" * 2000 + ")"
+    text = f"Her in\xadvest\xadment &amp; ﬂowers, at https://bank.com/news.\n\n{data}"
+    assert found(None, text) == ["in\xadvest\xadment", "ﬂowers"]
+    assert not list(segments(data))

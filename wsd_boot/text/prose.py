@@ -1,0 +1,113 @@
+"""A document as a person reads it, and the way back to offsets in the text as given.
+
+Markup, soft hyphens and optional vowel marks go. Entities and ligatures are spelt out, and words
+that a line end has split are joined.
+"""
+
+import html
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from html.entities import html5
+from typing import NamedTuple
+
+from wsd_boot.corpus.documents import HIDDEN, Document
+from wsd_boot.corpus.markup import BLOCKS, INLINE, PARAGRAPH
+from wsd_boot.text.language import TYPOGRAPHY, Language, fold, spelt_out
+
+LONGEST_HALF = 30
+_LETTERS = re.compile(rf"[^\W\d_]{{0,{LONGEST_HALF}}}")
+_HIDDEN = re.compile(f"{HIDDEN}+")
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|([A-Za-z][A-Za-z0-9]{1,30}));")
+_TAG = re.compile(
+    r"""</?([a-z][a-z0-9]{0,9})(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?>"""
+)
+"""In a cell or a string, only HTML's own elements are taken for tags: <IBM> may be text."""
+_LINE_END = r"[ \t]{0,3}\r?\n[ \t]{0,40}(?=[^\W\d_])"
+_HYPHEN = re.compile(rf"-{_LINE_END}")
+_OTHER_HYPHEN = re.compile(rf"[\xad\u2010¬]{_LINE_END}")
+Edit = tuple[int, int, str]
+
+
+def _is_split_word(text: str, match: re.Match[str], language: Language) -> bool:
+    """Tell "trans-plant" at the end of a line from "plant-based"."""
+    before = _LETTERS.match(text[max(match.start() - LONGEST_HALF, 0) : match.start()][::-1])
+    first, second = before[0][::-1], _LETTERS.match(text, match.end())[0]  # type: ignore[index]
+    if not first or (first.islower() and second[0].isupper()):
+        return False
+    is_word = language.is_word
+    return (
+        match[0][0] in "\xad¬"
+        or is_word(fold(first + second))
+        or not (is_word(fold(first)) and is_word(fold(second)))
+    )
+
+
+def _edits(text: str, is_masked: bool, language: Language) -> Iterator[Edit]:
+    """Most texts need none, so each pattern runs only if a quick search finds its first character."""
+    if is_masked:
+        yield from ((*match.span(), "") for match in _HIDDEN.finditer(text))
+    for match in _ENTITY.finditer(text) if "&" in text else ():
+        if not match[1] or f"{match[1]};" in html5:
+            yield *match.span(), spelt_out(html.unescape(match[0]))
+    for match in _TAG.finditer(text) if "<" in text else ():
+        if match[1] in BLOCKS or match[1] in INLINE or match[1] in ("br", "img"):
+            yield *match.span(), PARAGRAPH if match[1] in BLOCKS else " " * (match[1] not in INLINE)
+    hyphens = [_HYPHEN] * ("-" in text) + [_OTHER_HYPHEN] * (not text.isascii())
+    for match in (match for pattern in hyphens for match in pattern.finditer(text)):
+        if _is_split_word(text, match, language):
+            yield *match.span(), ""
+    for match in () if text.isascii() else TYPOGRAPHY.finditer(text):
+        # A vowel mark belongs to its letter, so that a word's span takes in its last one.
+        start = max(match.start() - bool(match["marks"]), 0)
+        yield start, match.end(), spelt_out(text[start : match.end()])
+
+
+class _Change(NamedTuple):
+    start: int
+    end: int
+    given_start: int
+    given_end: int
+
+
+class Prose:
+    """`document` has the text as it is read, at offset 0. `given` is the document that it came from."""
+
+    __slots__ = ("_changes", "document", "given")
+
+    def __init__(self, given: Document, edits: list[Edit]) -> None:
+        text, parts, at, length = given.mask or given.text, [], 0, 0
+        self._changes = [_Change(0, 0, 0, 0)]
+        for start, end, new in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+            if start >= at:
+                parts += [text[at:start], new]
+                length += start - at + len(new)
+                self._changes.append(_Change(length - len(new), length, start, at := end))
+        text = "".join([*parts, text[at:]])
+        low, high = map(self._read_at, given.own)
+        margins = low * bool(given.margins[0]), len(text) - high
+        self.given, self.document = given, Document(given.id, text, 0, margins)
+
+    def _read_at(self, given: int) -> int:
+        change = self._changes[bisect_right(self._changes, given, key=lambda c: c.given_start) - 1]
+        if given == change.given_start:
+            return change.start
+        return change.end + max(given - change.given_end, 0)
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """Where a span of `document` lies in the given text."""
+        first = self._changes[bisect_right(self._changes, start, key=lambda c: c.start) - 1]
+        last = self._changes[bisect_left(self._changes, end, key=lambda c: c.start) - 1]
+        return (
+            first.given_start if start < first.end else first.given_end + start - first.end,
+            last.given_end + max(end - last.end, 0),
+        )
+
+
+def prose_of(document: Document, language: Language) -> Prose | None:
+    """None if the text reads as it stands. An annotated corpus has said where its words are."""
+    text = document.mask or document.text
+    if text.isascii() and not (document.mask or "&" in text or "<" in text or "\n" in text):
+        return None
+    edits = [] if document.marked_words else list(_edits(text, bool(document.mask), language))
+    return Prose(document, edits) if edits else None
