@@ -80,3 +80,15 @@ def test_the_readmes_figures_are_the_measured_ones():
     assert (
         f"{int(float(cells('speed/rules.md', 'wsd_boot, ten words')[2]))} times the speed" in readme
     )
+
+
+def test_the_readmes_first_example_has_the_output_that_it_shows(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    seeds, commands, shown = (b[2] for b in list(BLOCK.finditer(PAGES[0].read_text("utf-8")))[:3])
+    Path("plant.toml").write_text(seeds)
+    *_, result = (cli(*shlex.split(line)[1:]) for line in commands.splitlines())
+    for ours, theirs in zip(result.out.splitlines()[1:], shown.splitlines()[1:], strict=True):
+        ours, theirs = re.split(r"\s\s+", ours), re.split(r"\s\s+", theirs)
+        assert ours[:3] == theirs[:3] and float(ours[3]) == pytest.approx(
+            float(theirs[3]), abs=0.05
+        )

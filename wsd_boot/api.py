@@ -17,6 +17,7 @@ from wsd_boot.settings import (
     Compute,
     Discourse,
     Engine,
+    Grain,
     InputFormat,
     Layout,
     LearnerSettings,
@@ -47,6 +48,7 @@ class Model(TrainedModel):
     def tag(
         self, text: Any, *,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+        grain: Grain = "fine",
         wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
         encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
         input_format: InputFormat | None = None, split: str | None = None,
@@ -64,7 +66,7 @@ class Model(TrainedModel):
             text, self, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
             alternatives=alternatives, pipeline=pipeline, encoding=encoding, text_column=text_column,
             id_column=id_column, input_format=input_format, split=split, workers=workers, ray=ray,
-            closed=closed, keep=keep, context=context, rows=rows,
+            closed=closed, grain=grain, keep=keep, context=context, rows=rows,
         )  # fmt: skip
 
 
@@ -184,6 +186,7 @@ def stream(
     corpus: Any, model: Models = None, *,
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    grain: Grain = "fine",
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
@@ -194,8 +197,8 @@ def stream(
 
     Args:
         corpus: Anything that `train` reads. A lone string is a path.
-        model, glossary, language, engine, min_confidence, closed, words, wordnet, alternatives,
-            pipeline: As for `Tagger`.
+        model, glossary, language, engine, min_confidence, closed, words, wordnet, grain,
+            alternatives, pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers: How many processes to work in.
         ray: "local" or a cluster's address, to work on Ray.
@@ -211,7 +214,7 @@ def stream(
         'goose.n.01'
     """
     tagger = Tagger(
-        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet, grain=grain,
         alternatives=alternatives, pipeline=pipeline, closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
     reading = _reading(encoding, text_column, id_column, input_format, split)
@@ -233,6 +236,7 @@ def tag(
     text: Any, model: Models = None, *,
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    grain: Grain = "fine",
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
@@ -244,8 +248,8 @@ def tag(
     Args:
         text: A string is the text itself. Anything else is a corpus, as `train` reads.
         model: A `Model`, its folder, or a list of such. With none, words get WordNet's senses.
-        glossary, language, engine, min_confidence, closed, words, wordnet, alternatives,
-            pipeline: As for `Tagger`.
+        glossary, language, engine, min_confidence, closed, words, wordnet, grain,
+            alternatives, pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers, ray, keep, context, rows: As for `stream`.
 
@@ -257,7 +261,7 @@ def tag(
         ['sit.v.01']
     """
     tagger = Tagger(
-        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet, grain=grain,
         alternatives=alternatives, pipeline=pipeline, closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
     records = _records(
@@ -278,6 +282,7 @@ def count(
     plot: str | os.PathLike[str] | None = None, force: bool = False,
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    grain: Grain = "fine",
     wordnet: bool = False, closed: bool = False,
     encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
@@ -291,7 +296,7 @@ def count(
         pattern: A regular expression. Its first group, or its match, is taken from `by`'s value.
         plot: A PNG, SVG or PDF file to draw the shares in.
         force: Let the plot replace a file that this function did not write.
-        model, glossary, language, engine, min_confidence, closed, words, wordnet: As for `Tagger`.
+        model, glossary, language, engine, min_confidence, closed, words, wordnet, grain: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers, ray: As for `stream`.
 
@@ -308,7 +313,7 @@ def count(
 
     output = plot_output(Path(plot), force) if plot else None
     tagger = Tagger(
-        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet, grain=grain,
         closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
     reading = _reading(encoding, text_column, id_column, input_format, split)
@@ -322,19 +327,20 @@ def count(
 def tag_dataset(
     dataset: Rows, model: Models = None, *,
     glossary: "SeedSource | None" = None, language: str | None = None,
-    text_column: str = "text", num_proc: int | None = None, context: int = 0,
+    text_column: str | None = None, num_proc: int | None = None, context: int = 0,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+    grain: Grain = "fine",
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
 ) -> Rows:  # fmt: skip
     """Tag each row of a table, and keep them all.
 
     Args:
         dataset: A pandas DataFrame, a `Dataset`, a `DatasetDict` or an `IterableDataset`.
-        text_column: The column that holds the text.
+        text_column: The column that holds the text. None is "text".
         num_proc: How many processes to work in. A streamed data set is tagged as it is read.
         context: As for `stream`.
-        model, glossary, language, engine, min_confidence, closed, words, wordnet, alternatives,
-            pipeline: As for `Tagger`.
+        model, glossary, language, engine, min_confidence, closed, words, wordnet, grain,
+            alternatives, pipeline: As for `Tagger`.
 
     Returns:
         A copy of the same type, with a column `senses` that holds each row's records.
@@ -345,7 +351,7 @@ def tag_dataset(
         'goose.n.01'
     """
     tagger = Tagger(
-        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+        model, engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet, grain=grain,
         alternatives=alternatives, pipeline=pipeline, closed=closed, glossary=glossary, language=language,
     )  # fmt: skip
-    return with_senses(dataset, tagger, text_column, context, num_proc)
+    return with_senses(dataset, tagger, text_column or "text", context, num_proc)

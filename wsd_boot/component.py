@@ -13,7 +13,7 @@ from spacy.util import minibatch
 from wsd_boot.errors import InputError
 from wsd_boot.settings import Tagging
 
-EXTENSIONS = ("confidence", "evidence", "definition")
+EXTENSIONS = ("confidence", "evidence", "definition", "lemmas", "hypernym")
 
 
 @Language.factory(
@@ -26,6 +26,7 @@ EXTENSIONS = ("confidence", "evidence", "definition")
         "min_confidence": 0.0,
         "closed": False,
         "wordnet": False,
+        "grain": "fine",
         "words": [],
         "spans_key": "senses",
     },
@@ -39,11 +40,17 @@ def make_component(
     min_confidence: float,
     closed: bool,
     wordnet: bool,
+    grain: str,
     words: list[str],
     spans_key: str,
 ) -> "SenseTagger":
     options = Tagging.given(
-        engine=engine, min_confidence=min_confidence, closed=closed, wordnet=wordnet, words=words
+        engine=engine,
+        min_confidence=min_confidence,
+        closed=closed,
+        wordnet=wordnet,
+        grain=grain,
+        words=words,
     )
     return SenseTagger(model, glossary, nlp.lang or "xx", options, spans_key)
 

@@ -12,11 +12,13 @@ Engine = Literal["cascade", "rules", "encoder"]
 InputFormat = Literal[
     "text", "lines", "html", "xml", "conllu", "jsonl", "csv", "tsv", "xlsx", "parquet", "docbin"
 ]
+Grain = Literal["fine", "coarse"]
 Combine = Literal["sum", "product"]
 Discourse = Literal["round", "end"]
 CHOICES = {
     "engine": get_args(Engine),
     "input_format": get_args(InputFormat),
+    "grain": get_args(Grain),
     "combine": get_args(Combine),
     "discourse": get_args(Discourse),
 }
@@ -185,6 +187,9 @@ class Tagging(Options):
         default=(), description="Only these words, with commas between them."
     )
     language: str | None = Field(default=None, description="Of the glossary.  [default: en]")
+    grain: Grain = Field(
+        default="fine", description="Of WordNet's senses: fine, or coarse to merge the near ones."
+    )
     alternatives: int = Field(
         default=0, ge=0, description="Give this many of WordNet's runners-up too."
     )

@@ -57,6 +57,10 @@ def test_a_real_novel_as_tsv(write):
     assert read(write("b.tsv", quoted.getvalue())) == rows
 
 
+def test_a_quoted_header_says_that_the_cells_are_quoted(write):
+    assert read(write("a.tsv", '"id"\t"text"\n"1"\t"a\n2\tb"\n')) == [("1", "a\n2\tb")]
+
+
 def test_one_column_of_dialogue_is_ambiguous(write):
     path = write("a.tsv", "\n".join(["text", *DIALOGUE]))
     with pytest.raises(InputError, match=r"line 2: a quote opens here and closes on line 4"):
@@ -162,6 +166,15 @@ def test_naming_a_column_makes_a_table_of_plain_text(write, cli, model_folder):
 def test_no_reading_option_is_ignored(write, name, options, message):
     with pytest.raises(InputError, match=message):
         read(write(name, "A plant."), **options)
+
+
+def test_nor_is_one_that_comes_with_an_opened_corpus_or_a_table(write, model):
+    import pandas as pd
+
+    corpus = open_corpus(write("a.csv", "text,body\nNothing.,A plant."))
+    assert len(wsd_boot.tag(corpus, model, text_column="body")) == 1
+    with pytest.raises(InputError, match="no splits"):
+        wsd_boot.tag(pd.DataFrame({"text": ["A plant."]}), model, split="test")
 
 
 def test_each_file_has_its_own_encoding_and_the_advice_works(write, cli, tmp_path):

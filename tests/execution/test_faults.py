@@ -46,7 +46,7 @@ def test_workers_give_the_same_output(command, serial, corpus, model, seeds):
 @pytest.mark.parametrize("fault", ["kill", "interrupt", "dead worker"])
 def test_a_stopped_job_harms_nothing_and_resumes(command, serial, write, fault):
     output = write("out.jsonl", "the last run")
-    job = [*command, "--output", output]
+    job = [*command, "--output", output, "--force"]
     with subprocess.Popen(
         [*job, "--workers", "2"],
         stderr=subprocess.PIPE,
@@ -96,7 +96,7 @@ def test_a_full_disk(command, write):
 
     output = write("out.jsonl", "the last run")
     limited = subprocess.run(
-        [*command, "--output", output],
+        [*command, "--output", output, "--force"],
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21)),

@@ -40,8 +40,10 @@ def test_format_1_that_was_trained_without_a_vocabulary(name):
 
 
 @pytest.mark.parametrize("engine", ["rules", "encoder"])
-def test_format_2_still_opens_whole(engine):
-    model = wsd_boot.load(FIXTURES / "model-2")
+@pytest.mark.parametrize("name", ["model-2", "model-2-with-lines"])
+def test_format_2_still_opens_whole(engine, name):
+    """The second also lacks the fields that format 2 may leave out."""
+    model = wsd_boot.load(FIXTURES / name)
     texts = ["The plant grows in soil.", "Workers assemble cars at the plant."]
     assert [record.sense for record in model.tag(texts, engine=engine)] == ["living", "factory"]
     assert model.tag("The cranes nest in the marsh.")[0].sense == "bird"

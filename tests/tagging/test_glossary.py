@@ -75,7 +75,7 @@ def test_an_entry_with_no_definition(write, name, content):
 
 
 def test_a_sheet_is_told_the_columns_nearest_to_its_own(write):
-    with pytest.raises(InputError, match="the columns acronym, definition"):
+    with pytest.raises(InputError, match="the columns word, definition"):
         wsd_boot.tag("x", glossary=write("g.csv", "acronym,meaning\nMS,a disease\n"))
 
 

@@ -12,7 +12,9 @@ TEXTS = ["The company shut its plant in Ohio.", "Water the plants until they flo
 
 def test_the_evidence_says_which_engine_decided(guided):
     for record in guided.tag(TEXTS, engine="encoder"):
-        assert record.engine == "encoder" and record.evidence[0].startswith('like "')
+        assert record.engine == "encoder" and record.evidence[-1].startswith(
+            "reads like uses with '"
+        )
     assert [record.sense for record in guided.tag(TEXTS)] == ["factory", "living"]
     (sure,) = guided.tag("The bank would lend money for a loan.")
     assert (sure.engine, sure.sense) == ("rules", "finance") and "'loan' nearby" in sure.evidence
@@ -46,14 +48,11 @@ def test_the_sample_keeps_a_rare_senses_seeds():
     assert len(sample) == 100 and (labels[sample] == 1).sum() == 3
 
 
-def test_a_local_encoder_and_no_kept_text(texts, seeds, encoder_folder):
+def test_a_local_encoder_and_kept_text(texts, seeds, encoder_folder):
     model = wsd_boot.train(
-        texts, seeds, encoder=str(encoder_folder), keep_text=False, max_encoded=20
+        texts, seeds, encoder=str(encoder_folder), keep_text=True, max_encoded=20
     )
-    assert model.tag("Water the plant.", engine="encoder")[0].evidence == [
-        "like this sense's training contexts"
-    ]
-    assert b"plant with its" not in b"".join(model.to_files().values())
+    assert model.tag("Water the plant.", engine="encoder")[0].evidence[0].startswith('like "')
 
 
 @pytest.mark.parametrize(

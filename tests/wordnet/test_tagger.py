@@ -125,6 +125,10 @@ def test_the_inventory_agrees_with_nltk(nltk_data):
             theirs.offset(),
             theirs.lexname(),
             theirs.definition(),
+            tuple(name.replace("_", " ") for name in theirs.lemma_names()),
+            min(
+                (s.name() for s in theirs.hypernyms() or theirs.instance_hypernyms()), default=None
+            ),
         )
     for word, pos in [
         ("geese", "n"),
@@ -163,3 +167,81 @@ def test_evaluate_without_a_model(data):
     assert wsd_boot.evaluate(data / "raganato/semeval2007/semeval2007.data.xml")[
         "f1"
     ] == pytest.approx(0.72, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "word", "pos", "lemma"),
+    [
+        ("I saw him at the station", "saw", "v", "see"),
+        ("I saw the log in two with a saw", "saw", "NN", "saw"),
+        ("She found her keys under the bed", "found", "VBD", "find"),
+        ("They will found a college", "found", "VERB", "found"),
+        ("Two men and a woman came in", "men", "n", "man"),
+        ("Prices rose by 5 %", "%", "n", "percent"),
+    ],
+)
+def test_lesk_takes_inflections_and_any_tag_set(nltk_data, sentence, word, pos, lemma):
+    assert lemma in wsd_boot.lesk(sentence.split(), word, pos).lemma_names()
+
+
+def test_lesk_takes_the_first_occurrence_in_any_form(nltk_data):
+    sentence = "The river's muddy banks flooded, so I borrowed money from the bank"
+    assert wsd_boot.lesk(sentence, "bank", "n").name() == "bank.n.01"
+    assert wsd_boot.lesk("Two men came in", "men", "NNS").name() == "man.n.01"
+    assert wsd_boot.lesk(sentence, "bank", "DT") is None
+
+
+def test_a_gold_target_that_is_a_symbol(write):
+    rows = "text,start,end,word,sense\nUp 5% now.,4,5,percent,percent%1:24:00::\n%,0,1,%,percent%1:24:00::"
+    assert wsd_boot.evaluate(write("gold.csv", rows))["f1"] == 1
+
+
+def test_a_phrase_competes_with_its_words():
+    assert "attend.v.01" not in synsets("We went to the shop for milk.").values()
+
+
+def test_a_table_names_the_words_own_lemma(cli):
+    (record,) = wsd_boot.tag("She starts to cry.", words=["start"])
+    assert record.synset == "get_down.v.07" and "begin" in record.lemmas
+    assert "start (get down, begin)" in cli("tag", "-t", "She starts to cry.", "-f", "table").out
+
+
+def test_confidence_falls_where_wordnet_lacks_the_sense():
+    def confidence(text, word):
+        return wsd_boot.tag(text, words=[word])[0].confidence
+
+    for word, modern, listed in [
+        (
+            "troll",
+            "A troll posted insults in the forum all night.",
+            "The troll lived in a cave in the fairy tale.",
+        ),
+        (
+            "tweet",
+            "She deleted the tweet after it was shared online.",
+            "I heard the faint tweet of a small bird.",
+        ),
+    ]:
+        assert confidence(modern, word) < min(0.8, confidence(listed, word) - 0.1)
+
+
+def test_coarse_senses_sum_their_members(cli, write):
+    text = "She started the engine and drove to the bank for a loan."
+    fine, coarse = wsd_boot.tag(text, alternatives=99), wsd_boot.tag(text, grain="coarse")
+    for one, group in zip(fine, coarse, strict=True):
+        chances = {c["sense"]: c["confidence"] for c in [one, *one.alternatives]}
+        assert group.sense == group.members[0]
+        assert group.confidence == pytest.approx(sum(map(chances.get, group.members)), abs=0.002)
+    (bank,) = (record for record in coarse if record.word == "bank")
+    assert "bank%1:06:00::" in bank.members and "bank%1:17:01::" not in bank.members
+    assert cli("tag", "-t", text, "--grain", "coarse").records == coarse
+    gold = write("gold.csv", "text,word,sense\nThe bank raised its rates.,bank,bank%1:06:00::")
+    assert [wsd_boot.evaluate(gold, grain=grain)["f1"] for grain in ("fine", "coarse")] == [0, 1]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_only_english_gets_senses_and_the_user_is_told_once(caplog, workers):
+    text = "El mar es azul. The sea is blue. Le chat mange du pain." + " " * 20_000
+    records = wsd_boot.tag([text] * 4, workers=workers)
+    assert [record.text for record in records] == ["sea", "blue"] * 4
+    assert caplog.text.count("not English") == 1

@@ -34,7 +34,7 @@ def count(
         Path | None, Option(metavar="FILE", help="Draw the shares, as PNG, SVG or PDF.")
     ] = None,
     options: Annotated[
-        Tagging, "engine", "min_confidence", "closed", "wordnet", "words", "language"
+        Tagging, "engine", "min_confidence", "closed", "wordnet", "grain", "words", "language"
     ],
     reading: Reading,
     compute: Compute,

@@ -77,7 +77,7 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Its key.  [default: the one beside it]")
     ] = None,
     models: o.ModelFolder = None,
-    options: Annotated[Tagging, "engine", "min_confidence", "closed", "words"],
+    options: Annotated[Tagging, "engine", "min_confidence", "closed", "grain", "words"],
     answers: Annotated[
         Path | None, Option(metavar="FILE", help="Write the official answer file.")
     ] = None,

@@ -58,6 +58,8 @@ def tag(
 
     if text and sources:
         raise InputError("Give --text or input files, not both.")
+    if text and (reading.text_column or reading.id_column or reading.input_format or reading.split):
+        raise InputError("--text is read as it stands. Leave out the options for reading files.")
     if shards and not output:
         raise InputError("--shards needs --output FOLDER.")
     on_screen = not output and not layout.rows and sys.stdout.isatty()

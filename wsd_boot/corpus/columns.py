@@ -24,6 +24,7 @@ def carrying(
 ) -> tuple[Iterable[Document], list[list[Document]]]:
     """The documents with these columns in their `row`, and the first few of each named source."""
     if isinstance(source, Corpus):
+        source = source.also_reading(reading)
         reading = source.reading
     reading = reading.replace(carry=tuple(columns), whole_rows=rows)
     corpus = (

@@ -76,7 +76,7 @@ def read_path(path: Path, reading: Reading, text_is_table: bool = False) -> Iter
             for number, line in numbered_lines(path, encoding):
                 yield from split(f"{name}:{number}", line)
         case "html" | "xml":
-            source = whole_text(path, encoding, "Split it.")
+            source = whole_text(path, encoding)
             yield from masked_pieces(name, [(source, mask_tags(source, path, format == "xml"))])
         case "conllu":
             yield from masked_pieces(name, mask_conllu(given_lines(path, encoding), path))

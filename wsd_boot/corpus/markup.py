@@ -86,12 +86,14 @@ def _space_for(tags: list[str], spaced: bool, before: str, is_xml: bool) -> str:
 
 def mask_tags(source: str, path: Path, is_xml: bool) -> str:
     parser = _Masker(source, is_xml)
+    # The parser would search to the end for each "<" that is never closed.
+    closed = source.rfind(">") + 1
     try:
-        parser.feed(source)
+        parser.feed(source[:closed])
         parser.close()
     except AssertionError as error:  # That is how it refuses a malformed declaration.
         raise InputError(f"{path}, line {parser.lineno}: {error}. Mend the markup.") from error
-    starts, tags = zip((0, ""), *parser.events, strict=True)
+    starts, tags = zip((0, ""), *parser.events, (closed, None), strict=True)
     ends = [*starts[1:], len(source)]
     things = [(source[a:b], tag) for a, b, tag in zip(starts, ends, tags, strict=True)]
     parts = [""]

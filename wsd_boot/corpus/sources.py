@@ -55,6 +55,16 @@ class Corpus:
                 )
             yield from _as_rows(read, self.reading)
 
+    def also_reading(self, reading: Reading) -> "Corpus":
+        """With the options that it has none of its own for. An encoding may be meant for the seeds."""
+        names = ["text_column", "id_column", "input_format"] + ["split"] * (not reading.with_gold)
+        added = {
+            n: getattr(reading, n)
+            for n in names
+            if getattr(reading, n) and not getattr(self.reading, n)
+        }
+        return Corpus(self.sources, self.reading.replace(**added)) if added else self
+
     def checked(self) -> "Corpus":
         """Refuse, before any work, a file that we do not read and an option that no source uses."""
         if self.text_is_table is not None:
@@ -185,13 +195,20 @@ def documents(source: Any, reading: Reading | None = None) -> Iterable[Document]
     """
     reading = reading or Reading()
     if isinstance(source, Corpus):
-        return source
+        return source.also_reading(reading)
     if isinstance(source, str | os.PathLike):
         return Corpus((source if isinstance(source, str) else Path(source),), reading)
     return _as_rows(_in_memory(source, reading), reading)
 
 
 def _in_memory(source: Any, reading: Reading) -> Iterable[Document]:
+    is_one_table = is_instance(source, "pandas", "DataFrame") or is_instance(
+        source, "datasets", "Dataset", "IterableDataset"
+    )
+    if is_one_table and (reading.input_format or (reading.split and not reading.with_gold)):
+        raise InputError(
+            f"A {type(source).__name__} has no format and no splits. Leave the option out."
+        )
     if isinstance(source, Gold):
         return formats.marked(source)
     if is_instance(

@@ -151,9 +151,9 @@ def supervised(
 
 
 def beside(
-    model: TrainedModel | None, test: Gold, train: Gold | None
+    model: TrainedModel | None, test: Gold, train: Gold | None, group: Callable[[str], str] = str
 ) -> dict[str, dict[str, float]]:
-    """Every baseline that applies to this model and this data."""
+    """Every baseline that applies to this model and this data. An answer counts as its `group`."""
     trial = Trial(test, train)
     methods: dict[str, Callable[[Trial], Outcome]] = {
         "WordNet's first sense": first_sense,
@@ -179,7 +179,9 @@ def beside(
     results = {}
     for name, method in methods.items():
         try:
-            scores = measure(test.instances, method(trial).predictions)
+            scores = measure(
+                test.instances, [sense and group(sense) for sense in method(trial).predictions]
+            )
         except Inapplicable:
             continue
         results[name] = {metric: value for metric, value in scores.items() if metric != "words"}

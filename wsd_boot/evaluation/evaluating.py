@@ -16,7 +16,8 @@ from wsd_boot.gold.keys import format_answers, read_key, weigh
 from wsd_boot.gold.reader import as_gold
 from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.seeds.targets import OTHER
-from wsd_boot.settings import Engine, Tagging
+from wsd_boot.settings import Engine, Grain, Tagging
+from wsd_boot.wordnet.bundle import get_bundle
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def _predict(
     answers = (
         model_answers(model, instances, options.engine, closed=options.closed)
         if model
-        else wordnet_answers(instances)
+        else wordnet_answers(instances, options.grain)
     )
     return [a.sense if a and a.confidence >= options.min_confidence else None for a in answers]
 
@@ -142,6 +143,7 @@ def evaluate(
     engine: Engine = "cascade",
     min_confidence: float = 0.0,
     closed: bool = False,
+    grain: Grain = "fine",
     words: Sequence[str] = (),
     answers: str | Path | None = None,
     compare: ModelSource = None,
@@ -159,6 +161,7 @@ def evaluate(
         model: A `Model` or its folder.
         key: The gold's key. None takes the one beside it.
         engine, min_confidence, closed: As for `Tagger`.
+        grain: "coarse" scores the WordNet tagger, and its rivals, by groups of senses.
         words: Score only these words.
         answers: A file to write the answers to, in the official format.
         compare: Another model or an answer file, for a paired test.
@@ -179,7 +182,7 @@ def evaluate(
     model = TrainedModel.open(model)
     gold = as_gold(gold, key, split=split, encoding=encoding, columns=columns)
     options = Tagging.given(
-        engine=engine, min_confidence=min_confidence, closed=closed, words=words
+        engine=engine, min_confidence=min_confidence, closed=closed, words=words, grain=grain
     )
     asked = [instance for instance in gold if not words or instance.word in options.words]
     instances = [instance for instance in asked if instance.senses]
@@ -191,7 +194,10 @@ def evaluate(
         )
     if not model and not any("%" in sense for instance in instances for sense in instance.senses):
         raise InputError(f"{gold.name}: its senses are not WordNet's sense keys. Give --model.")
-    original = instances
+    if model and grain != "fine":
+        raise InputError("grain is for WordNet's senses. Leave it out, or leave out the model.")
+    original, group = instances, get_bundle().coarse_key if grain == "coarse" else str
+    instances = [replace(i, senses=tuple(map(group, i.senses))) for i in instances]
     if model and not closed:
         instances = _with_other(model, instances)
     predictions = _predict(model, instances, options)
@@ -199,7 +205,7 @@ def evaluate(
         _about_model(model, instances, predictions) if model else {}
     )
     if compare:
-        rival = _rival(compare, instances, options)
+        rival = [sense and group(sense) for sense in _rival(compare, instances, options)]
         result["comparison"] = {
             "f1": measure(instances, rival)["f1"],
             **paired_test(instances, predictions, rival),
@@ -210,7 +216,7 @@ def evaluate(
         labelled = (
             as_gold(train, split="train", encoding=encoding, columns=columns) if train else None
         )
-        result["baselines"] = beside(model, Gold(gold.name, instances), labelled)
+        result["baselines"] = beside(model, Gold(gold.name, instances), labelled, group)
     if output:
         pairs = zip(instances, predictions, strict=True)
         output.write_text(format_answers(((i.lexelt, i.id), s) for i, s in pairs if s))
@@ -222,5 +228,6 @@ def evaluate(
         **_model_signature(model, engine),
         min_confidence=min_confidence or None,
         closed=closed or None,
+        grain=None if model else grain,
     )
     return result

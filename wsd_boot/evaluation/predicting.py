@@ -7,7 +7,7 @@ from wsd_boot.model.model import TrainedModel
 from wsd_boot.records import Answer
 from wsd_boot.seeds import patterns
 from wsd_boot.seeds.patterns import Compiled, Pattern
-from wsd_boot.settings import Engine, Settings
+from wsd_boot.settings import Engine, Grain, Settings
 from wsd_boot.text.finder import Finder
 from wsd_boot.text.occurrences import Occurrence, Spans
 
@@ -38,10 +38,10 @@ def model_answers(
     return [answers.get(number) for number in range(len(instances))]
 
 
-def wordnet_answers(instances: Sequence[Instance]) -> list[Answer | None]:
-    from wsd_boot.wordnet.tagger import rank_senses
+def wordnet_answers(instances: Sequence[Instance], grain: Grain = "fine") -> list[Answer | None]:
+    from wsd_boot.wordnet.ranking import rank_senses
 
-    ranked = rank_senses(instances)
+    ranked = rank_senses(instances, grain)
     return [
         Answer(senses[0][0].key, senses[0][1], [], "wordnet") if senses else None
         for senses in ranked

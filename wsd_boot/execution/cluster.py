@@ -126,7 +126,7 @@ def _fetched(results: Any) -> Generator[Any, None, None]:
 
 def run_on_ray(
     job: Any, corpus: Iterable[Document], size: int, address: str, workers: int, label: str
-) -> Iterator[Any]:
+) -> Generator[Any, None, None]:
     """With `workers` at 1, there is one for each of the cluster's CPUs."""
     if not isinstance(corpus, Corpus):
         raise InputError(

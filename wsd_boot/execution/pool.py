@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any
 
@@ -19,7 +19,6 @@ _job: Any = None
 
 
 def _start_worker(job: Any, threads: int, no_torch: bool) -> None:
-
     global _job
     _job = job
     collect_less_often()
@@ -40,8 +39,9 @@ def _work(unit: Iterable[Document]) -> Any:
     return _job(list(unit))
 
 
-def run_in_pool(job: Any, stream: Iterator[Iterable[Document]], workers: int) -> Iterator[Any]:
-
+def run_in_pool(
+    job: Any, stream: Iterator[Iterable[Document]], workers: int
+) -> Generator[Any, None, None]:
     threads = max(1, (os.cpu_count() or 1) // workers)
     pool = ProcessPoolExecutor(
         workers,

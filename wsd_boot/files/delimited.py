@@ -24,6 +24,11 @@ class Dialect(NamedTuple):
     """Whether a space follows each separator."""
     width: int
     """The header's number of cells."""
+    quoted_header: bool
+
+    @property
+    def may_be_plain(self) -> bool:
+        return self.separator == "\t" and not self.quoted_header
 
 
 class _Row(NamedTuple):
@@ -46,7 +51,7 @@ def _split(line: str) -> list[str]:
 
 def _joins_rows(taken: list[tuple[int, str]], dialect: Dialect, path: Path) -> bool:
     """Whether one TSV row's opening quote and a later row's closing one were taken for one cell's."""
-    if dialect.separator != "\t" or len(taken) == 1:
+    if not dialect.may_be_plain or len(taken) == 1:
         return False
     if dialect.width == 1:
         raise InputError(
@@ -77,7 +82,7 @@ def _rows(path: Path, lines: Lines, dialect: Dialect) -> Iterator[_Row]:
                 if _joins_rows(taken, dialect, path):
                     break
                 number, line = taken[0]
-                may_be_plain = is_tsv and len(taken) == 1 and '"' in line
+                may_be_plain = dialect.may_be_plain and len(taken) == 1 and '"' in line
                 yield _Row(number, cells, _split(line) if may_be_plain else None)
                 taken.clear()
             else:
@@ -89,7 +94,7 @@ def _rows(path: Path, lines: Lines, dialect: Dialect) -> Iterator[_Row]:
                     'Close the quote, and write a quote inside a cell as "".'
                 ) from error
         number, line = taken[0]
-        yield _Row(number, _split(line), _split(line))
+        yield _Row(number, _split(line), _split(line) if dialect.may_be_plain else None)
         again.extendleft(reversed(taken[1:]))
         taken.clear()
 
@@ -97,7 +102,7 @@ def _rows(path: Path, lines: Lines, dialect: Dialect) -> Iterator[_Row]:
 def delimited_rows(path: Path, lines: Lines, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row, with the number of its first line."""
     rows = _rows(path, lines, dialect)
-    first = list(islice(rows, LOOKED_AHEAD if dialect.separator == "\t" else 0))
+    first = list(islice(rows, LOOKED_AHEAD if dialect.may_be_plain else 0))
     is_plain = any(row.has_bare_quote for row in first)
     for row in chain(first, rows):
         is_plain = is_plain or row.has_bare_quote

@@ -48,13 +48,14 @@ class Columns(NamedTuple):
     def found_in(self, cells: list[str], place: str) -> Sequence[str]:
         header = list(map(self.key, cells))
         wanted = next((names for names in self.choices if set(names) <= set(header)), ())
-        for name in (name for name in wanted if header.count(name) > 1):
+        written = [column_key(cell) for cell in cells if self.key(cell) in wanted]
+        for name in (name for name in written if written.count(name) > 1):
             raise InputError(f"{place}: two columns are called {name!r}. Rename one.")
         return wanted
 
     def missing(self, place: str, rows: list[list[str]], first: str) -> InputError:
         seen = {self.key(cell) for row in rows for cell in row}
-        wanted = max(self.choices, key=lambda names: len(seen.intersection(names)))
+        wanted = max(self.choices, key=lambda names: len(seen.intersection(names)) / len(names))
         return InputError(
             f"{place}: no header with the column{'s' * (len(wanted) > 1)} {', '.join(wanted)}; the "
             f"file starts with {first[:80]!r}. {self.remedy}"
@@ -84,7 +85,8 @@ def _delimited(
             seen.append(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
             if wanted := columns.found_in(seen[-1], f"{path}, line {number}"):
                 spaced = line.count(separator) == line.count(f"{separator} ") > 0
-                rows = delimited_rows(path, lines, Dialect(separator, spaced, len(seen[-1])))
+                dialect = Dialect(separator, spaced, len(seen[-1]), quoted_header='"' in line)
+                rows = delimited_rows(path, lines, dialect)
                 return _keyed(str(path), seen[-1], wanted, rows, columns, separator)
     raise columns.missing(str(path), seen, first)
 

@@ -90,11 +90,11 @@ def _place_of(error: UnicodeError, raw: IO[bytes]) -> str:
     return f", line {line} (byte {position})"
 
 
-def whole_text(path: Path, encodings: str | None, remedy: str) -> str:
+def whole_text(path: Path, encodings: str | None, limit: int = MAX_WHOLE) -> str:
     with open_text(path, encodings) as stream:
-        text = stream.read(MAX_WHOLE + 1)
-    if len(text) > MAX_WHOLE:
-        raise InputError(f"{path}: longer than {MAX_WHOLE:,} characters. {remedy}")
+        text = stream.read(limit + 1)
+    if len(text) > limit:
+        raise InputError(f"{path}: longer than {limit:,} characters. Split it.")
     refuse_binary(text, str(path))
     return text
 

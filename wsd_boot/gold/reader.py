@@ -147,9 +147,8 @@ def read_gold(
     elif key or not any(instance.senses for instance in instances):
         key = key or key_beside(path)
         if not key:
-            raise InputError(
-                f"{path}: has no senses. Add a `sense` column, name it with --columns sense=NAME, "
-                "or give --key FILE."
-            )
+            column = "Add a `sense` column, or name it with --columns sense=NAME. Or give"
+            remedy = column if suffix_of(path) in tables.SUFFIXES else "Give"
+            raise InputError(f"{path}: has no senses. {remedy} its key with --key FILE.")
         instances = _keyed(instances, Path(key), encoding)
     return Gold(path.resolve().name, _distinct(instances, path))

@@ -39,7 +39,12 @@ def strongest_rules(read: Contexts, cells: Cells, support: Floats) -> list[list[
         left = left[(left != top) & ~(same & (cells.written[left] == cells.written[top]))]
     reasons = read.describe(cells, chosen[chosen >= 0])
     ends = (chosen >= 0).sum(axis=1).cumsum().tolist()
-    return list(map(reasons.__getitem__, map(slice, [0, *ends], ends)))
+    said = list(map(reasons.__getitem__, map(slice, [0, *ends], ends)))
+    # A seed phrase reads the same as the collocation that it is.
+    is_phrase = cells.template[chosen] == TEMPLATES.index(Template.SEED_PHRASE)
+    for row in np.flatnonzero((is_phrase & (chosen >= 0)).any(axis=1)).tolist():
+        said[row] = list(dict.fromkeys(said[row]))
+    return said
 
 
 def _known_by(word: WordModel, sense: int) -> str:

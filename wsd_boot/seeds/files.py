@@ -9,7 +9,7 @@ from typing import Any
 from wsd_boot.errors import SeedError, did_you_mean
 from wsd_boot.files.locations import bundled
 from wsd_boot.files.names import WORKBOOKS, suffix_of
-from wsd_boot.files.text import open_text, refuse_binary
+from wsd_boot.files.text import whole_text
 from wsd_boot.seeds.sheets import read_sheet
 from wsd_boot.seeds.targets import Seeds, parse_seeds
 from wsd_boot.settings import listed
@@ -48,12 +48,7 @@ def read_seeds(source: SeedSource, encoding: str | None = None) -> Seeds:
 
 
 def seed_text(path: Path, encoding: str | None = None) -> str:
-    with open_text(path, encoding) as stream:
-        text = stream.read(MAX_CHARACTERS + 1)
-    if len(text) > MAX_CHARACTERS:
-        raise SeedError(f"{path}: a seed file may have {MAX_CHARACTERS:,} characters. Split it.")
-    refuse_binary(text, str(path))
-    return text
+    return whole_text(path, encoding, MAX_CHARACTERS)
 
 
 def _toml(path: Path, encoding: str | None) -> Seeds:

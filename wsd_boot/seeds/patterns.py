@@ -139,7 +139,10 @@ def with_heads(compiled: Compiled, heads: Iterable[str], code: str) -> Compiled:
     }
     if compiled.target.forms or not new:
         return compiled
-    return replace(compiled, forms=known._replace(forms=(*known.forms, *sorted(new))))
+    affixed = known.affixed or any(has_affixes(head, code) for head in new)
+    return replace(
+        compiled, forms=Forms((*known.forms, *sorted(new)), known.case_sensitive, affixed)
+    )
 
 
 def _forms(target: Target, inflector: Inflector) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from wsd_boot.files.rows import Columns, Spellings, column_key, tables
 from wsd_boot.seeds.targets import LONGEST, Seeds, parse_seeds, tidy
 
 ROLES = {
-    **dict.fromkeys(["word", "term", "acronym", "target"], "word"),
+    **dict.fromkeys(["word", "term", "acronym"], "word"),
     **dict.fromkeys(["definition", "expansion"], "definition"),
     **{name: name for name in ("sense", "seed", "example", "form", "pos", "closed")},
     "case sensitive": "case_sensitive",
@@ -28,19 +28,15 @@ def _role(name: str) -> str:
     return ROLES.get(name) or ROLES.get(name.removesuffix("s"), "")
 
 
-def _header_key(name: str) -> str:
-    is_further = re.search(r"[2-9]|\d\d|\.1", name)
-    return column_key(name) if is_further else _role(name) or column_key(name)
-
-
-COLUMNS = Columns([("word", "sense", "seed"), ("word", "definition")], _header_key, as_written=True)
+COLUMNS = Columns([("word", "sense", "seed"), ("word", "definition")], _role, as_written=True)
 
 
 def _rows(path: Path, encoding: str | None, unknown: set[str]) -> Iterator[tuple[str, Cells]]:
     for sheet, rows in tables(path, COLUMNS, encoding):
         for number, row in rows:
             cells: Cells = {role: [] for name in row if (role := _role(name))}
-            for name, cell in row.items():
+            # Of two columns that may hold the word, the one that is called so comes first.
+            for name, cell in sorted(row.items(), key=lambda item: column_key(item[0]) != "word"):
                 role = _role(name)
                 # A column called "seeds" may list several in a cell.
                 is_list = role == "form" or column_key(name) == "seeds"

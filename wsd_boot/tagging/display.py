@@ -32,10 +32,11 @@ def direction(text: str) -> str | None:
 
 
 def sense_label(record: Record) -> str:
-    """A model's name for the sense, or a WordNet sense as "start (begin, get)" or "bank (a slope)"."""
+    """A model's name for the sense; for WordNet's, "start (begin, get)" or "bank (kind of slope)"."""
     if not (record.sense and record.get("synset")):
         return record.sense or "?"
-    others = [lemma for lemma in record.lemmas if lemma.lower() != record.word][:SYNONYMS]
+    own = next((lemma for lemma in record.lemmas if lemma.lower() == record.word), record.word)
+    others = [lemma for lemma in record.lemmas if lemma != own][:SYNONYMS]
     kind = (record.hypernym or "").rsplit(".", 2)[0].replace("_", " ")
-    told = ", ".join(others) or (kind and f"kind of {kind}")
-    return f"{record.word} ({told})" if told else record.word
+    told = ", ".join(others) or (kind and f"{'way to' if record.pos == 'v' else 'kind of'} {kind}")
+    return f"{own} ({told})" if told else own

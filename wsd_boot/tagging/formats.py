@@ -10,13 +10,14 @@ from wsd_boot.files.terminal import inert
 from wsd_boot.records import Record
 from wsd_boot.settings import Layout
 from wsd_boot.tagging import highlight
+from wsd_boot.tagging.display import sense_label
 from wsd_boot.tagging.layout import SENSES, laid_out, record_keys
 from wsd_boot.tagging.rows import ROW_FORMATS, TABLES, encoded_rows
 from wsd_boot.tagging.tagger import Tagged, Tagger
 from wsd_boot.text.occurrences import Occurrence
 
 FORMATS = ("table", *ROW_FORMATS, "html", "parquet")
-LISTS = {"evidence", "alternatives", "lemmas"}
+LISTS = {"evidence", "alternatives", "lemmas", "members"}
 
 
 def _rows(records: list[Record], job: "Rendering") -> bytes:
@@ -26,7 +27,7 @@ def _rows(records: list[Record], job: "Rendering") -> bytes:
     for record in records if job.format in TABLES and not job.layout.rows else ():
         if "alternatives" in record:
             record["alternatives"] = [other["sense"] for other in record["alternatives"]]
-        for name in record.keys() & LISTS:
+        for name in (record.keys() - job.layout.keep) & LISTS:
             record[name] = "; ".join(record[name] or ())
     return encoded_rows(job.format, names, records)
 
@@ -43,7 +44,8 @@ def _table_row(document: Document, record: Record, job: "Rendering") -> list[str
         f"{str(record.doc)[-20:]}:{record.start}",
         *("" if record[name] is None else str(record[name]) for name in job.layout.keep),
         f"{left}[{text}]{right}" if context else text,
-        record.get("synset") or record.sense or "?",
+        sense_label(record),
+        *[record.get("synset") or ""] * job.tagger.uses_wordnet,
         f"{record.confidence:.2f}",
         # Some of NLTK's definitions end with the authors of quotations that it has removed.
         (record.get("definition") or "").split("; - ")[0].rstrip("; ")
@@ -70,6 +72,7 @@ def _table(tagged: list[Tagged], job: "Rendering") -> bytes:
             *(inert(name.upper()) for name in job.layout.keep),
             "TEXT",
             "SENSE",
+            *["SYNSET"] * job.tagger.uses_wordnet,
             "CONF",
             last,
         ],
@@ -100,7 +103,7 @@ def arrow_schema(tagger: Tagger, layout: Layout) -> Any:
     types = dict.fromkeys(["start", "end", "offset"], pa.int64())
     types |= {
         "confidence": pa.float64(),
-        "evidence": pa.list_(pa.string()),
+        **dict.fromkeys(["evidence", "lemmas", "members"], pa.list_(pa.string())),
         "alternatives": pa.list_(other),
     }
     keys = record_keys(tagger, layout.replace(keep=()))

@@ -13,7 +13,16 @@ from wsd_boot.settings import Layout, Reading
 from wsd_boot.tagging.tagger import Tagged, Tagger
 
 KEYS = ("doc", "start", "end", "text", "word", "sense", "confidence", "evidence", "engine")
-WORDNET_KEYS = ("synset", "offset", "pos", "supersense", "definition", "alternatives")
+WORDNET_KEYS = (
+    "synset",
+    "offset",
+    "pos",
+    "supersense",
+    "definition",
+    "alternatives",
+    "lemmas",
+    "hypernym",
+)
 CONTEXT_KEYS = ("left", "right")
 SENSES = "senses"
 
@@ -22,6 +31,7 @@ def record_keys(tagger: Tagger, layout: Layout) -> tuple[str, ...]:
     return (
         KEYS
         + WORDNET_KEYS * tagger.uses_wordnet
+        + ("members",) * (tagger.options.grain == "coarse")
         + CONTEXT_KEYS * bool(layout.context)
         + layout.keep
     )

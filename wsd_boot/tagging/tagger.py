@@ -16,7 +16,7 @@ from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.records import Record
 from wsd_boot.seeds.files import SeedSource
 from wsd_boot.seeds.targets import Target
-from wsd_boot.settings import Engine, Tagging
+from wsd_boot.settings import Engine, Grain, Tagging
 from wsd_boot.text.finder import Finder
 from wsd_boot.text.language import fold, get_language
 from wsd_boot.text.occurrences import Spans
@@ -27,7 +27,16 @@ if TYPE_CHECKING:
 
 Models = ModelSource | Sequence[ModelSource]
 Tagged = tuple[Document, list[Record]]
-SENSE_KEYS = {"sense", "synset", "offset", "supersense", "definition"}
+SENSE_KEYS = {
+    "sense",
+    "synset",
+    "offset",
+    "supersense",
+    "definition",
+    "lemmas",
+    "hypernym",
+    "members",
+}
 
 
 def _placed(records: list[Record], prose: Prose) -> list[Record]:
@@ -52,6 +61,7 @@ class Tagger:
         closed: Give a listed sense, and never `other`.
         words: Tag only these words.
         wordnet: Give WordNet's senses to the words that the model lacks.
+        grain: Of WordNet's senses: "fine", or "coarse" to merge those that few people tell apart.
         alternatives: How many of WordNet's runners-up to give.
         pipeline: A spaCy pipeline whose parts of speech WordNet tagging should use.
 
@@ -64,10 +74,11 @@ class Tagger:
     def __init__(
         self, model: Models = None, *, glossary: SeedSource | None = None, language: str | None = None,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
+        grain: Grain = "fine",
         wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     ) -> None:  # fmt: skip
         self.options = Tagging.given(
-            engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet,
+            engine=engine, min_confidence=min_confidence, words=words, wordnet=wordnet, grain=grain,
             alternatives=alternatives, pipeline=pipeline, closed=closed, language=language,
         )  # fmt: skip
         sources: Any = model if isinstance(model, list | tuple) else [model]
@@ -88,8 +99,12 @@ class Tagger:
                     raise InputError(f"Two of the models have the word {word!r}. Leave one out.")
         if self.uses_wordnet and options.engine == "rules":
             raise InputError("WordNet tagging has no engine 'rules'. Give --model alone.")
-        if not self.uses_wordnet and (options.pipeline or options.alternatives):
-            raise InputError("pipeline and alternatives are for WordNet's senses. Add --wordnet.")
+        if not self.uses_wordnet and (
+            options.pipeline or options.alternatives or options.grain != "fine"
+        ):
+            raise InputError(
+                "pipeline, grain and alternatives are for WordNet's senses. Add --wordnet."
+            )
         if options.language and not any(model.glossary for model in self.models):
             raise InputError(
                 "language is for a glossary. A model has its own, and WordNet's is English."
@@ -167,7 +182,8 @@ class Tagger:
     def tag_batch(self, documents: list[Document], parsed: Sequence[Any] = ()) -> list[Tagged]:
         """Each document with its records in order. `parsed` has spaCy Docs by document id."""
         language = get_language(self.models[0].settings.language if self.models else "en")
-        read = [prose_of(document, language) for document in documents]
+        with collection_paused():
+            read = [prose_of(document, language) for document in documents]
         if not any(read):
             return list(zip(documents, self._records(documents, parsed), strict=True))
         as_given = [document for document, prose in zip(documents, read, strict=True) if not prose]

@@ -1,7 +1,6 @@
 """URLs, e-mail addresses, handles and encoded data. They are in the text, but are not its words."""
 
 import re
-from collections.abc import Iterator
 
 # Chinese and Japanese put no space after a URL.
 _REST = r"""[^\s<>"\u3000-\u9fff\uff00-\uffef]*"""
@@ -17,22 +16,23 @@ ADDRESS = re.compile(
     )""",
     re.VERBOSE,
 )
-REACH = 2000
-"""How far before a word to look for the start of its address."""
-AFTER = 330
-"""And how far after it, for the rest: the longest e-mail address."""
+_SIGN = re.compile(r"[@:]|\.[A-Za-z]|\S{60}")
+"""What every address has."""
+_CHUNK_END = re.compile(r"[ \n]|$")
 
 
-def addresses(text: str) -> Iterator[tuple[int, int]]:
-    return (match.span() for match in ADDRESS.finditer(text))
-
-
-def in_address(text: str, start: int) -> bool:
-    """Whether the word that starts here is part of one."""
-    low = max(start - REACH, 0)
-    low = max(text.rfind(" ", low, start), text.rfind("\n", low, start), low - 1) + 1
-    high = text.find(" ", start, start + AFTER)
-    around = text[low : high if high >= 0 else start + AFTER]
-    if len(around) < 60 and not ("." in around or "@" in around or ":" in around):
-        return False
-    return any(a <= start - low < b for a, b in addresses(around))
+def in_addresses(text: str, starts: list[int]) -> list[bool]:
+    """For places in rising order, whether each is in an address. Only their own chunks are searched."""
+    inside, high = [], 0
+    spans: list[tuple[int, int]] = []
+    for start in starts:
+        if start >= high:
+            low = max(text.rfind(" ", high, start) + 1, high)
+            low = max(text.rfind("\n", low, start) + 1, low)
+            high = _CHUNK_END.search(text, start).start()  # type: ignore[union-attr]
+            found = ADDRESS.finditer(text, low, high) if _SIGN.search(text, low, high) else ()
+            spans = [match.span() for match in found][::-1]
+        while spans and spans[-1][1] <= start:
+            spans.pop()
+        inside.append(bool(spans) and spans[-1][0] <= start)
+    return inside

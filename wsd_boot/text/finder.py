@@ -11,7 +11,7 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick
 
 from wsd_boot.corpus.documents import Document
-from wsd_boot.text.addresses import in_address
+from wsd_boot.text.addresses import in_addresses
 from wsd_boot.text.affixes import roots
 from wsd_boot.text.language import Language, Memo, fold, plain, spelt_out
 from wsd_boot.text.occurrences import BREAK, Ints, Occurrence, Spans, code_points
@@ -169,7 +169,8 @@ class Finder:
             codes.take(at, mode="clip") for at in (found[0] - 1, found[1], found[1] + 1)
         )
         crowded = np.flatnonzero((left > SPACE) | ((right > SPACE) & (beyond > SPACE)))
-        inside = [in_address(text, at) for at in found[0, crowded].tolist()]
+        crowded = crowded[found[0, crowded].argsort()]
+        inside = in_addresses(text, found[0, crowded].tolist())
         return np.delete(found, crowded[np.array(inside, bool)], axis=1)
 
     def _targets_in(self, word: str) -> list[int]:

@@ -8,8 +8,9 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from html.entities import html5
-from typing import NamedTuple
+from operator import itemgetter
 
 from wsd_boot.corpus.documents import HIDDEN, Document
 from wsd_boot.corpus.markup import BLOCKS, INLINE, PARAGRAPH
@@ -18,7 +19,7 @@ from wsd_boot.text.language import TYPOGRAPHY, Language, fold, spelt_out
 LONGEST_HALF = 30
 _LETTERS = re.compile(rf"[^\W\d_]{{0,{LONGEST_HALF}}}")
 _HIDDEN = re.compile(f"{HIDDEN}+")
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|([A-Za-z][A-Za-z0-9]{1,30}));")
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 _TAG = re.compile(
     r"""</?([a-z][a-z0-9]{0,9})(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?>"""
 )
@@ -27,6 +28,12 @@ _LINE_END = r"[ \t]{0,3}\r?\n[ \t]{0,40}(?=[^\W\d_])"
 _HYPHEN = re.compile(rf"-{_LINE_END}")
 _OTHER_HYPHEN = re.compile(rf"[\xad\u2010¬]{_LINE_END}")
 Edit = tuple[int, int, str]
+
+
+@lru_cache(2**12)
+def _unescaped(entity: str) -> str:
+    """`html.unescape` alone would read the start of an unknown name: "&notit;" as "¬it;"."""
+    return spelt_out(html.unescape(entity)) if entity[1] == "#" or entity[1:] in html5 else entity
 
 
 def _is_split_word(text: str, match: re.Match[str], language: Language) -> bool:
@@ -48,26 +55,19 @@ def _edits(text: str, is_masked: bool, language: Language) -> Iterator[Edit]:
     if is_masked:
         yield from ((*match.span(), "") for match in _HIDDEN.finditer(text))
     for match in _ENTITY.finditer(text) if "&" in text else ():
-        if not match[1] or f"{match[1]};" in html5:
-            yield *match.span(), spelt_out(html.unescape(match[0]))
+        if (letters := _unescaped(match[0])) != match[0]:
+            yield *match.span(), letters
     for match in _TAG.finditer(text) if "<" in text else ():
         if match[1] in BLOCKS or match[1] in INLINE or match[1] in ("br", "img"):
             yield *match.span(), PARAGRAPH if match[1] in BLOCKS else " " * (match[1] not in INLINE)
-    hyphens = [_HYPHEN] * ("-" in text) + [_OTHER_HYPHEN] * (not text.isascii())
-    for match in (match for pattern in hyphens for match in pattern.finditer(text)):
-        if _is_split_word(text, match, language):
-            yield *match.span(), ""
+    for pattern in (_HYPHEN,) if text.isascii() else (_HYPHEN, _OTHER_HYPHEN):
+        for match in pattern.finditer(text):
+            if _is_split_word(text, match, language):
+                yield *match.span(), ""
     for match in () if text.isascii() else TYPOGRAPHY.finditer(text):
         # A vowel mark belongs to its letter, so that a word's span takes in its last one.
         start = max(match.start() - bool(match["marks"]), 0)
         yield start, match.end(), spelt_out(text[start : match.end()])
-
-
-class _Change(NamedTuple):
-    start: int
-    end: int
-    given_start: int
-    given_end: int
 
 
 class Prose:
@@ -77,31 +77,31 @@ class Prose:
 
     def __init__(self, given: Document, edits: list[Edit]) -> None:
         text, parts, at, length = given.mask or given.text, [], 0, 0
-        self._changes = [_Change(0, 0, 0, 0)]
+        self._changes = [(0, 0, 0, 0)]
+        """The start and end of each new stretch, and of the given one that it replaces."""
         for start, end, new in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
             if start >= at:
                 parts += [text[at:start], new]
                 length += start - at + len(new)
-                self._changes.append(_Change(length - len(new), length, start, at := end))
-        text = "".join([*parts, text[at:]])
-        low, high = map(self._read_at, given.own)
-        margins = low * bool(given.margins[0]), len(text) - high
+                self._changes.append((length - len(new), length, start, at := end))
+        text, margins = "".join([*parts, text[at:]]), given.margins
+        if any(margins):
+            low, high = map(self._read_at, given.own)
+            margins = low, len(text) - high
         self.given, self.document = given, Document(given.id, text, 0, margins)
 
     def _read_at(self, given: int) -> int:
-        change = self._changes[bisect_right(self._changes, given, key=lambda c: c.given_start) - 1]
-        if given == change.given_start:
-            return change.start
-        return change.end + max(given - change.given_end, 0)
+        place = bisect_right(self._changes, given, key=itemgetter(2)) - 1
+        start, end, given_start, given_end = self._changes[place]
+        return start if given == given_start else end + max(given - given_end, 0)
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Where a span of `document` lies in the given text."""
-        first = self._changes[bisect_right(self._changes, start, key=lambda c: c.start) - 1]
-        last = self._changes[bisect_left(self._changes, end, key=lambda c: c.start) - 1]
-        return (
-            first.given_start if start < first.end else first.given_end + start - first.end,
-            last.given_end + max(end - last.end, 0),
-        )
+        changes, by_start = self._changes, itemgetter(0)
+        _, past, given_start, given_end = changes[bisect_right(changes, start, key=by_start) - 1]
+        first = given_start if start < past else given_end + start - past
+        _, past, _, given_end = changes[bisect_left(changes, end, key=by_start) - 1]
+        return first, given_end + max(end - past, 0)
 
 
 def prose_of(document: Document, language: Language) -> Prose | None:

@@ -35,7 +35,7 @@ from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.training.examples import prepare
 from wsd_boot.training.profiling import profile
 from wsd_boot.training.setup import settled
-from wsd_boot.wordnet.analysis import get_bundle
+from wsd_boot.wordnet.bundle import get_bundle
 from wsd_boot.wordnet.inventory import WordNetSense, get_inventory
 
 FEWEST_USES, MOST_USES = 16, 60

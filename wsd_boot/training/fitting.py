@@ -76,7 +76,7 @@ def _seed_counts(task: Task, labels: Labels) -> tuple[tuple[int, int], ...]:
 def _guided(word: WordModel, task: Task, learner: Guided, kept: np.ndarray) -> WordModel:
     assert task.encoded and task.shared
     labels, senses = learner.transduction_, len(word.senses)
-    profiles = profile(task.examples, task.rows, labels, task.encoded.raw, task.shared)
+    profiles = profile(task.examples, task.rows, labels, task.encoded.raw, task.shared, kept)
     static = _all_senses(
         learner.static_ - learner.static_.mean(axis=1, keepdims=True), learner, senses
     )
@@ -88,7 +88,7 @@ def _guided(word: WordModel, task: Task, learner: Guided, kept: np.ndarray) -> W
         threshold=_threshold(
             learner.held_out_, learner.classes_.searchsorted(labels[: task.sampled])
         ),
-        profiles=replace(profiles, lemma_odds=profiles.lemma_odds[kept]),
+        profiles=profiles,
     )
 
 

@@ -42,7 +42,7 @@ def window_statistics(vectors: Vectors) -> tuple[Floats, Floats]:
 
 
 def _wording(
-    examples: Examples, X: Matrix, labels: Labels, senses: int, shared: Shared
+    examples: Examples, X: Matrix, labels: Labels, senses: int, shared: Shared, kept: np.ndarray
 ) -> tuple[Floats, Floats]:
     """Naive Bayes for each sense against Zipf's law: `lemma_odds` and `unseen_odds`."""
     # A lemma that the table lacks is taken to be as rare as its last.
@@ -50,13 +50,28 @@ def _wording(
     expected = BACKGROUND_WORDS * expected[:, None]
     counts = (X.T @ _members(labels, senses)) * examples.is_lemma[:, None]
     unseen = -np.log1p(counts.sum(axis=0) / BACKGROUND_WORDS)
-    return np.log1p(counts / expected), unseen
+    # A lemma that is not kept cannot be told from an unseen one. So those all get what the dropped
+    # ones would earn on average in a context that had been held out.
+    dropped = counts * ~kept[:, None]
+    held_out = dropped * np.log1p(np.maximum(dropped - 1, 0) / expected)
+    credit = held_out.sum(axis=0) / np.maximum(dropped.sum(axis=0), 1)
+    odds = np.log1p(counts / expected) - np.outer(examples.is_lemma, credit)
+    return odds[kept], unseen + credit
 
 
 def profile(
-    examples: Examples, rows: Labels, labels: Labels, vectors: Vectors, shared: Shared
+    examples: Examples,
+    rows: Labels,
+    labels: Labels,
+    vectors: Vectors,
+    shared: Shared,
+    kept: np.ndarray | None = None,
 ) -> Profiles:
-    """`labels` are of the examples' `rows`, and -1 to leave one out. The first rows have `vectors`."""
+    """`labels` are of the examples' `rows`, and -1 to leave one out. The first rows have `vectors`.
+
+    `kept` marks the features that the model keeps, if that is not all of them.
+    """
+    kept = np.ones(len(examples.features), bool) if kept is None else kept
     senses, shapes = len(examples.senses), examples.shapes.take(rows)
     members, encoded = _members(labels, senses), labels[: len(vectors)]
     origin, scale = window_statistics(vectors)
@@ -67,7 +82,7 @@ def profile(
     lowest = np.array(
         [np.quantile(held_out[encoded == j], OUTLIERS) if sizes[j] else 1 for j in range(senses)]
     )
-    lemma_odds, unseen = _wording(examples, examples.X[rows], labels, senses, shared)
+    lemma_odds, unseen = _wording(examples, examples.X[rows], labels, senses, shared, kept)
     return Profiles(
         sizes=sizes,
         case_odds=_shape_odds(shapes.case, len(Case), members),

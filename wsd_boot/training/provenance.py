@@ -1,6 +1,6 @@
 """Note in the cache what a model was trained on, so that its report can read the lines again.
 
-The model itself holds no path, and nothing by which a line could be recognised.
+The model itself holds no path to the corpus, and nothing by which a line could be recognised.
 """
 
 import hashlib

@@ -8,7 +8,7 @@ from wsd_boot.encoding.static import script_of, word_vectors
 from wsd_boot.model.fitted import fitted_weights
 from wsd_boot.model.shared import Shared
 from wsd_boot.settings import Settings
-from wsd_boot.wordnet.analysis import bundled_encoder
+from wsd_boot.wordnet.bundle import bundled_encoder
 
 PROJECTED_LAYERS = (-3,)
 RULES_PRIOR = 2.0

@@ -1,20 +1,22 @@
 """What the networks make of some passages: phrases, parts of speech, and senses."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import orjson
 
-from wsd_boot.encoding.encoder import Encoder, get_encoder
 from wsd_boot.learners.prediction import Floats, softmax
-from wsd_boot.wordnet.inventory import DATA, PARTS, WordNetSense, get_inventory, numbers, read_table
-from wsd_boot.wordnet.networks import KINDS, Networks, phrase_facts, spelling_class, word_facts
+from wsd_boot.settings import Grain
+from wsd_boot.wordnet.bundle import Bundle, get_bundle
+from wsd_boot.wordnet.inventory import PARTS, WordNetSense
+from wsd_boot.wordnet.networks import KINDS, phrase_facts, spelling_class, word_facts
 from wsd_boot.wordnet.segments import CAPITALISED, UPPER, Segment, phrases, split_verbs
 
+T = TypeVar("T")
+WORDS_AT_ONCE = 4000
 NEVER = frozenset(
     "an the be am is are was were been being not he it me us who in at as or and of to by".split()  # noqa: SIM905
 )
@@ -37,49 +39,57 @@ class Analysis(NamedTuple):
     """That this is the right span and part of speech."""
     split: bool = False
     """Whether it is a verb and its particle, without the words between them."""
+    chances: Any = None
+    """Once it is weighed: of each candidate, if one of them is meant."""
+    likeness: Any = None
+    """And the cosine of this use with each one's gloss."""
+
+    @property
+    def best_likeness(self) -> float:
+        return float(self.likeness[self.chances.argmax()])
 
     @property
     def places(self) -> Sequence[int]:
         return (self.first, self.last) if self.split else range(self.first, self.last + 1)
 
 
-class Bundle(NamedTuple):
-    networks: Networks
-    vectors: Any
-    senses: dict[str, Any]
-    """For each sense of the inventory: row, scale, bias, passed and taken."""
-
-    @property
-    def encoder(self) -> Encoder:
-        """The one that the networks were trained on."""
-        return get_encoder(*bundled_encoder())
+class Choice(NamedTuple):
+    sense: WordNetSense
+    """At the coarse grain, the first of its group."""
+    confidence: float
+    best: WordNetSense
+    """The group's likeliest."""
+    fit: float
+    """The chance that any of the word's senses is meant."""
 
 
-@cache
-def bundled_encoder() -> tuple[str, str]:
-    about = orjson.loads((DATA / "about.json").read_bytes())
-    return about["encoder"], about["revision"]
+def in_groups(parts: Sequence[tuple[T, Segment]]) -> Iterator[Sequence[tuple[T, Segment]]]:
+    """Runs of passages that are encoded at once."""
+    first = held = 0
+    for last, (_, part) in enumerate(parts, 1):
+        held += len(part.words)
+        if held >= WORDS_AT_ONCE or last == len(parts):
+            yield parts[first:last]
+            first, held = last, 0
 
 
-@cache
-def get_bundle() -> Bundle:
-    table = read_table(DATA / "scores.arrow")
-    return Bundle(
-        Networks(DATA / "networks.safetensors"),
-        np.load(DATA / "vectors.npy", mmap_mode="r"),
-        {name: numbers(table, name) for name in table.column_names},
-    )
+def _logistic(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
 class Encoded:
-    """Some segments and their words' vectors."""
+    """Some segments and their words' standardised vectors."""
 
-    def __init__(self, parts: Sequence[Segment]) -> None:
-        self.parts, self.bundle, self.inventory = parts, get_bundle(), get_inventory()
-        self.vectors = self.bundle.networks.standardise(
-            self.bundle.encoder.encode([part.passage for part in parts])
-        )
+    def __init__(
+        self, parts: Sequence[Segment], bundle: Bundle | None = None, vectors: Any = None
+    ) -> None:
+        self.parts, self.bundle = parts, bundle or get_bundle()
+        self.inventory, self.vectors = self.bundle.inventory, vectors
+        if vectors is None:
+            encoded = self.bundle.encoder.encode([part.passage for part in parts])
+            self.vectors = self.bundle.networks.standardise(encoded)
         self.rows = [0, *accumulate(len(part.words) for part in parts)]
+        self._means = np.array([part.mean(0) for part in np.split(self.vectors, self.rows[1:-1])])
 
     def _classify(self, network: str, rows: list[list[int]], facts: list[Any]) -> Floats:
         if not rows:
@@ -87,29 +97,93 @@ class Encoded:
         inputs = np.hstack([self.vectors[rows].reshape(len(rows), -1), facts], dtype=np.float32)
         return softmax(self.bundle.networks.perceptron(network, inputs).astype(float))
 
-    def _meant(self, found: Sequence[Analysis]) -> list[float]:
-        """The chance that each phrase is meant as one."""
-        senses, rows, facts = self.bundle.senses, [], []
-        for part, first, last, (sense, *_), _, split in found:
+    def _kinds(self, places: Sequence[tuple[int, int]]) -> list[list[float]]:
+        """For some words, by segment and place, the chance of each of KINDS."""
+        facts = [
+            word_facts(self.parts[n].form(word, word), self.parts[n].cases[word], self.inventory)
+            for n, word in places
+        ]
+        return self._classify("kind", [[self.rows[n] + word] for n, word in places], facts).tolist()
+
+    def words(self, tags: Sequence[dict[int, str]]) -> list[Analysis]:
+        """The content words, weighed. `tags` has a pipeline's kind for each segment's words, if any."""
+        inventory, found = self.inventory, []
+        forms = {
+            (number, word): form
+            for number, part in enumerate(self.parts)
+            for word in range(len(part.words))
+            if _may_have_sense(part, word, form := part.form(word, word))
+            and any(inventory.candidates(form, pos) for pos in PARTS)
+        }
+        for ((number, word), form), chances in zip(
+            forms.items(), self._kinds(list(forms)), strict=True
+        ):
+            given, none, name = tags[number].get(word), chances[-1], chances[-2]
+            if given == "none" or (given in (None, "name") and none + name > 0.5):
+                continue
+            # If the likeliest part of speech has no sense, the word's others are tried.
+            options = {
+                pos: p + 1e-9
+                for pos, p in zip(PARTS, chances, strict=False)
+                if inventory.candidates(form, pos)
+            }
+            pos = given if given in options else max(options, key=options.__getitem__)
+            share = (1 - none - name) * options[pos] / sum(options.values())
+            candidates = inventory.candidates(form, pos)
+            found.append(Analysis(number, word, word, candidates, 1.0 if pos == given else share))
+        return self.weigh(found)
+
+    def by_part_of_speech(self, found: Analysis) -> list[Analysis]:
+        """An analysis for each part of speech that the candidates have, with its chance."""
+        groups = {pos: [sense for sense in found.candidates if sense.pos == pos] for pos in PARTS}
+        if len(present := [pos for pos in PARTS if groups[pos]]) == 1:
+            return [found]
+        chances = dict(zip(KINDS, self._kinds([(found.part, found.first)])[0], strict=True))
+        total = sum(chances[pos] for pos in present)
+        return [
+            found._replace(candidates=groups[pos], certainty=chances[pos] / total)
+            for pos in present
+        ]
+
+    def possible_phrases(self) -> list[Analysis]:
+        """Every run of words that spells an entry, weighed."""
+        return self.weigh(
+            [
+                Analysis(
+                    number, first, last, self.inventory.candidates(part.form(first, last), pos)
+                )
+                for number, part in enumerate(self.parts)
+                for first, last, pos in phrases(part, self.inventory)
+            ]
+        )
+
+    def phrase_measures(self, found: Sequence[Analysis], words: Sequence[Analysis]) -> Floats:
+        """The inputs of `Calibration.phrase`. A phrase's senses compete with those of its own words."""
+        senses, rows, facts, leads = self.bundle.senses, [], [], []
+        alone = {(word.part, word.first): word.best_likeness for word in words}
+        for one in found:
+            sense = one.candidates[0]
             seen = senses["passed"][sense.number], senses["taken"][sense.number]
             # The network learned from adjacent words, so a particle is described as if it were.
-            start = last - 1 if split else first
-            facts.append(phrase_facts(self.parts[part], start, last, sense, seen))
-            rows.append([self.rows[part] + first, self.rows[part] + last])
-        return self._classify("phrase", rows, facts)[:, 1].tolist()
+            start = one.last - 1 if one.split else one.first
+            facts.append(phrase_facts(self.parts[one.part], start, one.last, sense, seen))
+            rows.append([self.rows[one.part] + one.first, self.rows[one.part] + one.last])
+            rivals = (alone[one.part, word] for word in one.places if (one.part, word) in alone)
+            leads.append(one.best_likeness - max(rivals, default=one.best_likeness))
+        passed, taken = np.log(self._classify("phrase", rows, facts)[:, :2] + 1e-12).T
+        return np.column_stack([taken - passed, leads, np.ones(len(found))])
 
-    def phrases(self) -> list[Analysis]:
+    def _meant(self, found: Sequence[Analysis], words: Sequence[Analysis]) -> list[Analysis]:
+        odds = self.phrase_measures(found, words) @ self.bundle.calibration.phrase
+        return [
+            one._replace(certainty=max(_logistic(own), 0.5))
+            for one, own in zip(found, odds.tolist(), strict=True)
+            if own > 0 or _is_compound(self.parts[one.part], one.first, one.last)
+        ]
+
+    def phrases(self, words: Sequence[Analysis]) -> list[Analysis]:
         """The entries of several words that the context seems to mean, longest first."""
-        found = [
-            Analysis(number, first, last, self.inventory.candidates(part.form(first, last), pos))
-            for number, part in enumerate(self.parts)
-            for first, last, pos in phrases(part, self.inventory)
-        ]
-        chosen = [
-            f._replace(certainty=max(p, 0.5))
-            for f, p in zip(found, self._meant(found), strict=True)
-            if p > 0.5 or _is_compound(self.parts[f.part], f.first, f.last)
-        ]
+        chosen = self._meant(self.possible_phrases(), words)
         return sorted(chosen, key=lambda f: (f.first - f.last, -f.certainty))
 
     def split_verbs(self, words: Sequence[Analysis]) -> list[Analysis]:
@@ -122,70 +196,43 @@ class Encoded:
             if kinds.get((n, a)) == "v"
             and _is_object(part, {word: kinds.get((n, word)) for word in range(a + 1, b)})
         ]
-        return [
-            f._replace(certainty=p)
-            for f, p in zip(found, self._meant(found), strict=True)
-            if p > 0.5
-        ]
+        return self._meant(self.weigh(found), words)
 
-    def words(self, tags: Sequence[dict[int, str]]) -> Iterator[Analysis]:
-        """The content words. `tags` has a pipeline's kind for each word of each segment, if any."""
-        inventory = self.inventory
-        places = [
-            (number, word, form)
-            for number, part in enumerate(self.parts)
-            for word in range(len(part.words))
-            if _may_have_sense(part, word, form := part.form(word, word))
-            and any(inventory.candidates(form, pos) for pos in PARTS)
-        ]
-        facts = [word_facts(form, self.parts[n].cases[word], inventory) for n, word, form in places]
-        kinds = self._classify("kind", [[self.rows[n] + w] for n, w, _ in places], facts)
-        for (number, word, form), chances in zip(places, kinds.tolist(), strict=True):
-            given, none, name = tags[number].get(word), chances[-1], chances[-2]
-            if given == "none" or (given in (None, "name") and none + name > 0.5):
-                continue
-            # If the likeliest part of speech has no sense, the word's others are tried.
-            options = {
-                pos: p + 1e-9
-                for pos, p in zip(PARTS, chances, strict=False)
-                if inventory.candidates(form, pos)
-            }
-            pos = given if given in options else max(options, key=options.__getitem__)
-            yield Analysis(
-                number,
-                word,
-                word,
-                inventory.candidates(form, pos),
-                1.0 if pos == given else (1 - none - name) * options[pos] / sum(options.values()),
-            )
+    def _spellings(self, found: Analysis) -> list[int]:
+        part = self.parts[found.part]
+        form = part.spell(found.places) if found.split else part.form(found.first, found.last)
+        return [spelling_class(form, part.cases[found.first], sense) for sense in found.candidates]
 
-    def weigh(self, found: Sequence[Analysis]) -> Iterator[Floats]:
-        """The probability of each candidate."""
-        networks, vectors, senses = self.bundle
-        open_ = [f for f in found if len(f.candidates) > 1]
-        queries: Iterator[Any] = iter(())
-        if open_:
-            means = np.array([part.mean(0) for part in np.split(self.vectors, self.rows[1:-1])])
-            targets = [
-                self.vectors[[self.rows[f.part] + word for word in f.places]].mean(0) for f in open_
-            ]
-            queries = iter(networks.query(np.array(targets), means[[f.part for f in open_]]))
-        spelling = networks.spelling_bias
-        for f in found:
-            if len(candidates := f.candidates) == 1:
-                yield np.ones(1)
-                continue
-            part = self.parts[f.part]
-            form = part.spell(f.places) if f.split else part.form(f.first, f.last)
-            case = part.cases[f.first]
-            numbers = [sense.number for sense in candidates]
-            scores = vectors[senses["row"][numbers]] @ next(queries) * senses["scale"][numbers]
-            scores += (
-                senses["bias"][numbers]
-                + spelling[[spelling_class(form, case, s) for s in candidates]]
-            )
-            weights = np.exp(scores - scores.max())
-            yield weights / weights.sum()
+    def weigh(self, found: Sequence[Analysis]) -> list[Analysis]:
+        """The same, with their `chances` and `likeness`."""
+        if not found:
+            return []
+        bundle, table = self.bundle, self.bundle.senses
+        targets = [
+            self.vectors[[self.rows[f.part] + word for word in f.places]].mean(0) for f in found
+        ]
+        queries = bundle.networks.query(np.array(targets), self._means[[f.part for f in found]])
+        weighed = []
+        for one, query in zip(found, queries, strict=True):
+            numbers = [sense.number for sense in one.candidates]
+            scores = bundle.vectors[table["row"][numbers]] @ query * table["scale"][numbers]
+            scores += table["bias"][numbers] + bundle.networks.spelling_bias[self._spellings(one)]
+            weights = np.exp(bundle.calibration.sharpness * (scores - scores.max()))
+            likeness = bundle.glosses([sense.synset for sense in one.candidates]) @ query
+            weighed.append(one._replace(chances=weights / weights.sum(), likeness=likeness))
+        return weighed
+
+    def choices(self, found: Analysis, grain: Grain) -> list[Choice]:
+        """A weighed analysis's senses or groups, the likeliest first. A group has its members' sum."""
+        slope, bias = self.bundle.calibration.fit
+        fit = _logistic(slope * found.best_likeness + bias)
+        groups: dict[WordNetSense, Choice] = {}
+        for row in np.argsort(-found.chances, kind="stable").tolist():
+            sense, own = found.candidates[row], float(found.chances[row]) * found.certainty * fit
+            head = self.bundle.head(sense) if grain == "coarse" else sense
+            before = groups.get(head, Choice(head, 0, sense, fit))
+            groups[head] = before._replace(confidence=before.confidence + own)
+        return sorted(groups.values(), key=lambda choice: -choice.confidence)
 
 
 def _is_object(part: Segment, kinds: dict[int, str | None]) -> bool:

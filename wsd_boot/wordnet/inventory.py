@@ -1,4 +1,4 @@
-"""WordNet's senses, looked up by written form in memory-mapped tables."""
+"""WordNet's senses, looked up by written form in sorted tables."""
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ import pyarrow as pa
 
 DATA = Path(__file__).with_name("data")
 PARTS = "nvar"
+SYMBOLS = {"%": "percent"}
 _SEPARATORS = re.compile(r"[\s_\-‐‑]+")
 _PLURALS = "s> ses>s xes>x zes>z ches>ch shes>sh men>man ies>y"
 ENDINGS = {
@@ -44,6 +45,8 @@ class Synset(NamedTuple):
     offset: int
     supersense: str
     definition: str
+    lemmas: tuple[str, ...]
+    hypernym: str | None
 
 
 def normalise(text: str) -> str:
@@ -55,11 +58,13 @@ def normalise(text: str) -> str:
 
 
 def form_of(lemma_or_key: str) -> str:
-    return normalise(lemma_or_key.partition("%")[0]).rstrip(".")
+    return normalise(lemma_or_key.partition("%")[0]).rstrip(".") or SYMBOLS.get(lemma_or_key, "")
 
 
 def read_table(path: Path) -> pa.Table:
-    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+    return pa.ipc.open_file(
+        pa.memory_map(str(path)), options=pa.ipc.IpcReadOptions(use_threads=False)
+    ).read_all()
 
 
 def numbers(table: pa.Table, name: str) -> np.ndarray:
@@ -129,10 +134,27 @@ class Inventory:
         found = exact or (self.candidates(form, pos) if pos else ())
         return found or tuple(sense for other in PARTS for sense in self.candidates(form, other))
 
+    def of_key(self, key: str) -> WordNetSense | None:
+        """SemCor writes some satellites as %3, and some keys with a head's marker such as "(a)"."""
+
+        def plain(key: str) -> str:
+            return re.sub(r"\((a|p|ip)\)", "", key.replace("%5", "%3"))
+
+        return next((s for s in self.entries(form_of(key)) if plain(s.key) == plain(key)), None)
+
     def _synset(self, row: int) -> Synset:
-        return Synset(*(column[row].as_py() for column in self._synsets))
+        name, offset, supersense, definition, lemmas, above = (
+            c[row].as_py() for c in self._synsets
+        )
+        words = tuple(lemma.replace("_", " ") for lemma in lemmas.split())
+        hypernym = self._synsets[0][above].as_py() if above >= 0 else None
+        return Synset(name, offset, supersense, definition, words, hypernym)
 
 
 @cache
-def get_inventory(folder: Path = DATA) -> Inventory:
+def _opened(folder: Path) -> Inventory:
     return Inventory(folder)
+
+
+def get_inventory(folder: Path = DATA) -> Inventory:
+    return _opened(folder)

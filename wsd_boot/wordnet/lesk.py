@@ -5,10 +5,10 @@ from typing import Any
 
 from wsd_boot.errors import InputError
 from wsd_boot.files.locations import nltk_corpus
-from wsd_boot.gold.instances import Instance
-from wsd_boot.wordnet.inventory import form_of, get_inventory
+from wsd_boot.gold.instances import pos_letter
+from wsd_boot.wordnet.inventory import PARTS, WordNetSense, form_of, get_inventory
+from wsd_boot.wordnet.ranking import Question, answer
 from wsd_boot.wordnet.segments import phrases, segments
-from wsd_boot.wordnet.tagger import rank_senses
 
 
 def lesk(
@@ -24,8 +24,8 @@ def lesk(
 
     Args:
         context_sentence: A list of tokens, or a string.
-        ambiguous_word: The word, in any inflection.
-        pos: WordNet's letter for its part of speech, if that is known.
+        ambiguous_word: The word's lemma, or its form in the sentence.
+        pos: Its part of speech, if that is known: WordNet's letter, or a Penn or universal tag.
         synsets: Choose only among these.
         lang: Only "eng".
 
@@ -39,37 +39,29 @@ def lesk(
     if lang != "eng":
         raise InputError(f"WordNet tagging is for English, not {lang!r}.")
     text = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
-    pos = pos and pos.replace("s", "a")
-    if not (span := _locate(text, ambiguous_word)):
-        text, span = f"{ambiguous_word}: {text}", (0, len(ambiguous_word))
-    inventory = get_inventory()
+    parts = (pos_letter(pos) or "") if pos else PARTS
     allowed = None if synsets is None else list(synsets)
-    if allowed == []:
-        return None
-    for sense, _ in rank_senses([Instance("", ambiguous_word, text, *span, pos=pos)])[0]:
-        synset = wordnet.synset(inventory.synset(sense.synset).name)
-        if pos in (None, sense.pos) and (allowed is None or synset in allowed):
+    for sense, _ in answer([_question(text, ambiguous_word, parts)])[0]:
+        synset = wordnet.synset(get_inventory().synset(sense.synset).name)
+        if allowed is None or synset in allowed:
             return synset
-    return next((s for s in allowed or () if pos in (None, s.pos().replace("s", "a"))), None)
+    return next((s for s in allowed or () if s.pos().replace("s", "a") in parts), None)
 
 
-def _locate(text: str, word: str) -> tuple[int, int] | None:
-    inventory, form = get_inventory(), form_of(word)
-    spans = [
-        (
-            part.offset + part.words[first][0],
-            part.offset + part.words[last][1],
-            part.form(first, last),
-        )
-        for part in segments(text)
-        for first, last, _ in (
-            *((w, w, "") for w in range(len(part.words))),
-            *phrases(part, inventory),
-        )
-    ]
-    exact = (span for span in spans if span[2] == form)
-    inflected = (
-        span for span in spans if any(s.form == form for s in inventory.of_lemma(span[2], None))
-    )
-    found = next(exact, None) or next(inflected, None)
-    return found and found[:2]
+def _senses(written: str, parts: str) -> list[WordNetSense]:
+    return [sense for pos in parts for sense in get_inventory().candidates(written, pos)]
+
+
+def _question(text: str, word: str, parts: str) -> Question:
+    """Written as given, the word may be any lemma that has that form: "saw" may be "see"."""
+    form = form_of(word) or word
+    for part in segments(text):
+        single = ((word, word) for word in range(len(part.words)))
+        for first, last in sorted(
+            {*single, *(found[:2] for found in phrases(part, get_inventory()))}
+        ):
+            written = part.form(first, last)
+            if senses := [s for s in _senses(written, parts) if form in (written, s.form)]:
+                start, end = part.words[first][0], part.words[last][1]
+                return Question(text, part.offset + start, part.offset + end, senses)
+    return Question(f"{word}: {text}", 0, len(word), _senses(form, parts))

@@ -1,13 +1,14 @@
 """Cut raw text into passages and words, and find the phrases that WordNet lists."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from wsd_boot.encoding.passages import Passage
 from wsd_boot.text.addresses import ADDRESS
 from wsd_boot.text.occurrences import BREAK
+from wsd_boot.wordnet.english import is_foreign
 from wsd_boot.wordnet.inventory import PARTS, Inventory, normalise
 
 WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_](?:[^\W_]|[\u0300-\u036f])*")
@@ -101,15 +102,25 @@ def _segment(text: str, sentences: list[list[tuple[int, int]]]) -> Segment:
     return Segment(low, text[low:end] + (closing[0] if closing else ""), words, cases)
 
 
-def segments(text: str, size: int = PASSAGE_WORDS) -> Iterator[Segment]:
-    """Sentences of one paragraph, packed into passages of up to `size` words."""
+def segments(
+    text: str, size: int = PASSAGE_WORDS, on_foreign: Callable[[], None] | None = None
+) -> Iterator[Segment]:
+    """Sentences of one paragraph, packed into passages of up to `size` words.
+
+    With `on_foreign`, a sentence that is not English is left out, and that is called.
+    """
     held: list[list[tuple[int, int]]] = []
+    foreign = False
     for sentence, paragraph in _sentences(text):
-        if held and sum(map(len, held)) + len(sentence) > size:
+        if on_foreign:
+            written = text[sentence[0][0] : sentence[-1][1]]
+            if foreign := is_foreign(written, [text[a:b] for a, b in sentence], foreign):
+                on_foreign()
+        if held and (foreign or sum(map(len, held)) + len(sentence) > size):
             yield _segment(text, held)
             held = []
-        held.append(sentence)
-        if paragraph:
+        held += [sentence] * (not foreign)
+        if held and paragraph:
             yield _segment(text, held)
             held = []
 

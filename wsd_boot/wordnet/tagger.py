@@ -1,33 +1,25 @@
 """Find the content words and phrases of raw text, and choose a WordNet sense for each."""
 
-from bisect import bisect_right
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from wsd_boot.corpus.documents import Document
-from wsd_boot.gold.instances import UNIVERSAL_POS, Instance
-from wsd_boot.learners.prediction import Floats
+from wsd_boot.gold.instances import UNIVERSAL_POS
 from wsd_boot.records import Record
 from wsd_boot.settings import Tagging
 from wsd_boot.text.language import get_pipeline
-from wsd_boot.wordnet.analysis import Analysis, Encoded, get_bundle
-from wsd_boot.wordnet.inventory import PARTS, WordNetSense, form_of, get_inventory
+from wsd_boot.wordnet.analysis import Analysis, Choice, Encoded, in_groups
+from wsd_boot.wordnet.bundle import get_bundle
+from wsd_boot.wordnet.inventory import PARTS, form_of, get_inventory
 from wsd_boot.wordnet.segments import Segment, phrases, segments, split_verbs
 
-WORDS_AT_ONCE = 4000
+log = logging.getLogger(__name__)
 
-
-def _groups(parts: Sequence[tuple[int, Segment]]) -> Iterator[Sequence[tuple[int, Segment]]]:
-    first = held = 0
-    for last, (_, part) in enumerate(parts, 1):
-        held += len(part.words)
-        if held >= WORDS_AT_ONCE or last == len(parts):
-            yield parts[first:last]
-            first, held = last, 0
+POOR_FIT = 0.8
+"""Below this chance that any sense is meant, the evidence says so."""
 
 
 def _taken_words(
@@ -46,13 +38,19 @@ def _pipeline_kinds(part: Segment, doc: Any, offset: int) -> dict[int, str]:
     return {word: kinds.get(tag, "none") for word, tag in enumerate(tags) if tag}
 
 
-@dataclass(frozen=True)
+@dataclass
 class WordNetTagger:
     options: Tagging
+    has_met_foreign: bool = False
+
+    def _on_foreign(self) -> None:
+        if not self.has_met_foreign:
+            log.warning("Some of the text is not English, so it got no WordNet senses.")
+        self.has_met_foreign = True
 
     @property
     def fingerprint(self) -> str:
-        return get_bundle().encoder.fingerprint
+        return f"{get_bundle().encoder.fingerprint} {get_bundle().calibration}"
 
     def knows(self, word: str) -> bool:
         return any(get_inventory().candidates(form_of(word), pos) for pos in PARTS)
@@ -103,10 +101,10 @@ class WordNetTagger:
         parts = [
             (number, part._replace(offset=part.offset + document.own[0]))
             for number, document in enumerate(documents)
-            for part in segments(document.text[slice(*document.own)])
+            for part in segments(document.text[slice(*document.own)], on_foreign=self._on_foreign)
             if self._worth_encoding(part)
         ]
-        for group in _groups(parts):
+        for group in in_groups(parts):
             encoded = Encoded([part for _, part in group])
             tags = [self._kinds(part, documents[number], parsed) for number, part in group]
             used = {
@@ -114,11 +112,16 @@ class WordNetTagger:
                 for index, (number, part) in enumerate(group)
                 for word in _taken_words(part, documents[number], taken[number])
             }
-            words = list(encoded.words(tags))
-            chosen = self._choose([*encoded.phrases(), *encoded.split_verbs(words), *words], used)
-            for found, chances in zip(chosen, encoded.weigh(chosen), strict=True):
-                number, part = group[found.part]
-                records[number].append(self._record(documents[number], part, found, chances))
+            words = encoded.words(tags)
+            chosen = self._choose(
+                [*encoded.phrases(words), *encoded.split_verbs(words), *words], used
+            )
+            for found in chosen:
+                (number, part), choices = (
+                    group[found.part],
+                    encoded.choices(found, self.options.grain),
+                )
+                records[number].append(self._record(documents[number], part, found, choices))
         return records
 
     def _choose(self, options: list[Analysis], used: set[tuple[int, int]]) -> list[Analysis]:
@@ -133,24 +136,14 @@ class WordNetTagger:
         return sorted(chosen, key=lambda found: found[:2])
 
     def _record(
-        self, document: Document, part: Segment, found: Analysis, chances: Floats
+        self, document: Document, part: Segment, found: Analysis, choices: list[Choice]
     ) -> Record:
-        inventory = get_inventory()
-        order = np.argsort(-chances, kind="stable")[: 1 + self.options.alternatives].tolist()
-        ranked = [
-            (found.candidates[i], round(float(chances[i]) * found.certainty, 4)) for i in order
-        ]
-        (sense, confidence), others = ranked[0], ranked[1:]
+        (sense, confidence, _, _), inventory = choices[0], get_inventory()
         synset, lemma = inventory.synset(sense.synset), sense.key.partition("%")[0]
         last = found.first if found.split else found.last
         start, end = part.words[found.first][0], part.words[last][1]
         end += lemma.endswith(".") and part.text[end : end + 1] == "."
-        size = len(found.candidates)
-        reason = (
-            f"fits the context best of {size} senses"
-            if size > 1
-            else "its only sense as this part of speech"
-        )
+        particle = [f"with '{part.form(found.last, found.last)}'"] * found.split
         record = Record(
             doc=document.id,
             start=document.offset + part.offset + start,
@@ -158,55 +151,43 @@ class WordNetTagger:
             text=part.text[start:end],
             word=lemma.replace("_", " "),
             sense=sense.key,
-            confidence=confidence,
-            evidence=[f"with '{part.form(found.last, found.last)}'"] * found.split + [reason],
+            confidence=round(confidence, 4),
+            evidence=particle + _reasons(choices),
             engine="wordnet",
             synset=synset.name,
             offset=synset.offset,
             pos=sense.pos,
             supersense=synset.supersense,
             definition=synset.definition,
+            lemmas=list(synset.lemmas),
+            hypernym=synset.hypernym,
         )
+        if self.options.grain == "coarse":
+            record["members"] = [member.key for member in get_bundle().members(sense)]
         if self.options.alternatives:
-            described = (
-                (other, inventory.synset(other.synset), chance) for other, chance in others
+            record["alternatives"] = list(
+                map(_alternative, choices[1 : 1 + self.options.alternatives])
             )
-            record["alternatives"] = [
-                {
-                    "sense": other.key,
-                    "synset": its.name,
-                    "definition": its.definition,
-                    "confidence": chance,
-                }
-                for other, its, chance in described
-            ]
         return record
 
 
-def rank_senses(instances: Sequence[Instance]) -> list[list[tuple[WordNetSense, float]]]:
-    """For targets whose span, lemma and perhaps part of speech are given: senses, the best first."""
-    inventory = get_inventory()
-    cut: dict[str, list[Segment]] = {}
-    asked: dict[tuple[str, int], list[tuple[int, Analysis]]] = {}
-    for number, instance in enumerate(instances):
-        parts = cut[instance.text] = cut.get(instance.text) or list(segments(instance.text))
-        index = max(bisect_right(parts, instance.start, key=lambda part: part.offset) - 1, 0)
-        words = parts and parts[index].covering(instance.start, instance.end)
-        if words and (candidates := inventory.of_lemma(instance.word, instance.pos)):
-            asked.setdefault((instance.text, index), []).append(
-                (number, Analysis(0, *words, candidates))
-            )
-    ranked: list[list[tuple[WordNetSense, float]]] = [[] for _ in instances]
-    questions = list(asked.values())
-    for group in _groups([(n, cut[text][index]) for n, (text, index) in enumerate(asked)]):
-        some = [
-            (number, f._replace(part=at))
-            for at, (n, _) in enumerate(group)
-            for number, f in questions[n]
-        ]
-        weighed = Encoded([part for _, part in group]).weigh([found for _, found in some])
-        for (number, found), chances in zip(some, weighed, strict=True):
-            ranked[number] = sorted(
-                zip(found.candidates, chances.tolist(), strict=True), key=lambda pair: -pair[1]
-            )
-    return ranked
+def _reasons(choices: list[Choice]) -> list[str]:
+    sense, _, best, fit = choices[0]
+    reasons = [
+        f"fits the context best of {len(choices)} senses"
+        if len(choices) > 1
+        else "its only sense as this part of speech"
+    ]
+    if best != sense:
+        reasons.append(f'nearest to "{get_inventory().synset(best.synset).definition}"')
+    return reasons + ["but WordNet may lack the sense that is meant"] * (fit < POOR_FIT)
+
+
+def _alternative(choice: Choice) -> dict[str, Any]:
+    synset = get_inventory().synset(choice.sense.synset)
+    return {
+        "sense": choice.sense.key,
+        "synset": synset.name,
+        "definition": synset.definition,
+        "confidence": round(choice.confidence, 4),
+    }

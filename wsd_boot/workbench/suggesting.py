@@ -117,7 +117,7 @@ def _most_confident(groups: Labels, confidences: Any, count: int) -> list[Labels
 def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> Suggestion:
     from wsd_boot.tagging.tagger import Tagger
     from wsd_boot.wordnet.inventory import get_inventory
-    from wsd_boot.wordnet.tagger import rank_senses
+    from wsd_boot.wordnet.ranking import rank_senses
 
     target, inventory = examples.compiled.target, get_inventory()
     Tagger(words=[target.word])

@@ -14,7 +14,7 @@ from wsd_boot.settings import Options
 Metric = Literal[
     "mean_accuracy", "macro_f1", "f1", "precision", "recall", "coverage", "coarse_f1",
     "f1_noun", "f1_verb", "f1_adjective", "f1_adverb", "f1_not_first", "encoded", "score",
-    "with_wrong_seed", "right_at_0.9", "per_second",
+    "with_wrong_seed", "right_at_0.9", "per_second", "senses",
 ]  # fmt: skip
 
 

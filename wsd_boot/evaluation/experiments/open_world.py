@@ -66,7 +66,7 @@ def _answers(
     """From the seeds of the `listed` senses, and a training text without the `absent` one."""
     target = replace(word.target, senses=tuple(s for s in word.target.senses if s.name in listed))
     if (key := f"open world {target} {engine} {absent} {closed}") not in trial.memo:
-        settings = trial.settings_for("guided", closed=closed, keep_text=False)
+        settings = trial.settings_for("guided", closed=closed)
         text = marked(
             Gold("", [instance for instance in word.train if absent not in instance.senses])
         )

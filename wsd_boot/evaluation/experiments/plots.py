@@ -74,7 +74,7 @@ def _reliability(result: dict[str, Any]) -> Figure:
     data = result["data"]
     figure, (axes,) = _grid(1, len(data), 4.6 * len(data), 4.2, sharey=True)
     for axis, (title, entry) in zip(axes, data.items(), strict=True):
-        axis.plot([0.4, 1], [0.4, 1], color="0.7", linestyle="--", label="as claimed")
+        axis.axline((1, 1), slope=1, color="0.7", linestyle="--", label="as claimed")
         for name, scores in entry["systems"].items():
             if bins := [b for b in scores.get("reliability", ()) if b["answers"] >= 20]:
                 axis.plot(

@@ -47,15 +47,16 @@ METHODS: dict[str, Callable[..., Outcome]] = {
     "self-training": baselines.self_training,
     "supervised": baselines.supervised,
     "lesk": baselines.lesk,
-    "first-sense": baselines.first_sense,
+    "first-sense": all_words.first_sense,
     "wordnet": all_words.given_targets,
     "wordnet-raw": all_words.raw_text,
+    "wordnet-loss": all_words.raw_loss,
     "suggest": workbench.suggested,
     "k-means": workbench.k_means,
     "review": workbench.reviewed,
 }
 PARTS = {"f1_noun": "n", "f1_verb": "v", "f1_adjective": "a", "f1_adverb": "r"}
-CONFIDENCE_BINS = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.01)
+CONFIDENCE_BINS = (0, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.01)
 
 
 def _scores(
@@ -92,6 +93,7 @@ def _scores(
             np.array(list(map(is_right, instances, predictions))),
             np.array(outcome.confidences),
         )
+        right, sure = right[~np.isnan(sure)], sure[~np.isnan(sure)]
         bins = np.digitize(sure, CONFIDENCE_BINS)
         scores["reliability"] = [
             {

@@ -16,8 +16,10 @@ LABELS = {
     "with_wrong_seed": "with a wrong seed",
     "right_at_0.9": "right at 0.9 or more",
     "per_second": "a second",
+    "senses": "senses a target",
     "encoded": "% encoded",
 }
+NOT_SHARES = ("per_second", "senses")
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
 
@@ -30,7 +32,7 @@ def system_names(result: dict[str, Any]) -> list[str]:
 
 
 def _shown(value: float | None, metric: str) -> str:
-    return "-" if value is None else f"{value if metric == 'per_second' else 100 * value:.1f}"
+    return "-" if value is None else f"{value if metric in NOT_SHARES else 100 * value:.1f}"
 
 
 def _rows(result: dict[str, Any]) -> list[list[str]]:

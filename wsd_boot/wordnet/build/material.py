@@ -2,22 +2,32 @@
 
 import hashlib
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from wsd_boot.encoding.encoder import LAST_FOUR, Encoder
 from wsd_boot.encoding.passages import Passage
 from wsd_boot.files.locations import cache_folder
-from wsd_boot.gold.all_words import Prose, key_pos, semcor_keys, semcor_prose
+from wsd_boot.gold.all_words import Prose, key_pos, semcor_keys
+from wsd_boot.wordnet.analysis import NEVER
 from wsd_boot.wordnet.inventory import PARTS, Inventory, WordNetSense, form_of
 from wsd_boot.wordnet.segments import PASSAGE_WORDS, Segment, phrases, segments
 
 CHUNK = 2048
+HELD_OUT_EVERY = 9
+HYPERNYM_DEPTH = 3
+MOST_RELATIVES = 40
+"""A synset with more is too general for its relatives to have much in common."""
+RELATIONS = (
+    "hypernyms", "hyponyms", "instance_hypernyms", "similar_tos", "verb_groups", "also_sees",
+    "attributes", "entailments", "causes", "topic_domains", "part_holonyms", "part_meronyms",
+    "member_holonyms",
+)  # fmt: skip
 
 
 class Annotation(NamedTuple):
@@ -40,6 +50,19 @@ class Annotated:
     example: bool = False
     row: int = 0
     """Where the segment's first word is among all the words' vectors."""
+
+    @property
+    def is_held_out(self) -> bool:
+        return not self.example and self.document % HELD_OUT_EVERY == 1
+
+    def takes(self, first: int, last: int, pos: str) -> bool | None:
+        """Whether the annotators took these words as one entry, or None if they were not asked."""
+        if self.example or not (self.complete or pos == "v"):
+            return None
+        return any(
+            mark[:2] == (first, last) and mark.kind.replace("name", "n") == pos
+            for mark in self.marks
+        )
 
 
 def encode_once(
@@ -70,15 +93,6 @@ def ambiguous_senses(inventory: Inventory) -> list[WordNetSense]:
     return sorted({sense for group in rivals if len(group) > 1 for sense in group})
 
 
-def _sense_of(key: str, inventory: Inventory) -> WordNetSense | None:
-    """SemCor writes some satellites as %3, and some keys with a head's marker such as "(a)"."""
-
-    def plain(key: str) -> str:
-        return key.replace("%5", "%3").replace("(a)", "").replace("(p)", "").replace("(ip)", "")
-
-    return next((s for s in inventory.entries(form_of(key)) if plain(s.key) == plain(key)), None)
-
-
 def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[list[Annotation]]:
     marks: list[list[Annotation]] = [[] for _ in parts]
     offsets = [part.offset for part in parts]
@@ -97,7 +111,7 @@ def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[lis
             marks[index].append(Annotation(*words, "n" if known else "name", None))
         elif keys:
             marks[index].append(
-                Annotation(*words, key_pos(keys[0]) or "n", _sense_of(keys[0], inventory))
+                Annotation(*words, key_pos(keys[0]) or "n", inventory.of_key(keys[0]))
             )
         elif token.element.get("cmd") == "ignore" or (
             # The annotators also gave no sense to nouns and adjectives that WordNet lacked.
@@ -108,8 +122,8 @@ def _marks(prose: Prose, parts: list[Segment], inventory: Inventory) -> list[lis
     return marks
 
 
-def semcor_material(path: Path, inventory: Inventory) -> Iterator[Annotated]:
-    for number, prose in enumerate(semcor_prose(path)):
+def semcor_material(documents: Iterable[Prose], inventory: Inventory) -> Iterator[Annotated]:
+    for number, prose in enumerate(documents):
         # Users give single sentences as well as running text, so the networks see both.
         parts = list(segments(prose.text, PASSAGE_WORDS if number % 4 else 0))
         untagged = sum(token.element.get("cmd") == "tag" for token in prose.tokens)
@@ -133,6 +147,65 @@ def example_material(synsets: list[Any], inventory: Inventory) -> Iterator[Annot
             )
             if mark := next(found, None):
                 yield Annotated(part, [mark], number := number + 1, example=True)
+
+
+def relatives(synsets: list[Any]) -> Any:
+    """A symmetric matrix that marks the synsets which a pointer joins."""
+    number = {synset: row for row, synset in enumerate(synsets)}
+    pairs = set()
+    for row, synset in enumerate(synsets):
+        near = [other for name in RELATIONS for other in getattr(synset, name)()]
+        for lemma in synset.lemmas():
+            near += [
+                other.synset()
+                for other in lemma.derivationally_related_forms() + lemma.pertainyms()
+            ]
+        near = [other for other in near if other in number]
+        pairs |= {pair for other in near for pair in ((row, number[other]), (number[other], row))}
+    rows, columns = np.array(sorted(pairs)).T
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (len(synsets),) * 2)
+
+
+def _related_marks(
+    part: Segment, start: int, rings: list[set[int]], inventory: Inventory
+) -> Iterator[Annotation]:
+    """The words after `start` that have just one sense in the first ring of synsets that has any."""
+    spans = [(first, last) for first, last, _ in phrases(part, inventory)]
+    used: set[int] = set()
+    for first, last in dict.fromkeys(spans + [(word, word) for word in range(len(part.words))]):
+        form, places = part.form(first, last), range(first, last + 1)
+        if (
+            part.offset + part.words[first][0] < start
+            or used & {*places}
+            or form in NEVER
+            or len(form) < 3
+        ):
+            continue
+        senses = [sense for pos in PARTS for sense in inventory.candidates(form, pos)]
+        found = next(filter(None, ([s for s in senses if s.synset in ring] for ring in rings)), [])
+        if len(found) == 1:
+            used.update(places)
+            yield Annotation(first, last, found[0].pos, found[0])
+
+
+def definition_material(
+    synsets: list[Any], related: Any, inventory: Inventory
+) -> Iterator[Annotated]:
+    """Definitions, marked where WordNet's pointers say what a word means: "piano" in "grand piano"'s.
+
+    They have many senses that SemCor lacks.
+    """
+    rows, number = {synset: row for row, synset in enumerate(synsets)}, 0
+    near = [set(some.tolist()) for some in np.split(related.indices, related.indptr[1:-1])]
+    for row, synset in enumerate(synsets):
+        above = synset.closure(lambda s: s.hypernyms() + s.instance_hypernyms(), HYPERNYM_DEPTH)
+        further = set().union(*(near[n] for n in near[row] if len(near[n]) <= MOST_RELATIVES))
+        rings = [near[row] | {rows[s] for s in above if s in rows}, further - {row}]
+        name = synset.lemma_names()[0].replace("_", " ")
+        for part in segments(f"{name}: {synset.definition()}"):
+            marks = list(_related_marks(part, len(name), rings, inventory))
+            if any(m.sense and len(inventory.candidates(m.sense.form, m.kind)) > 1 for m in marks):
+                yield Annotated(part, marks, number := number + 1, example=True)
 
 
 def gloss(synset: Any, lemmas: Sequence[str] = ()) -> Passage:

@@ -15,11 +15,6 @@ from wsd_boot.wordnet.inventory import WordNetSense
 
 GLOSS_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 FOLDS = 8
-RELATIONS = (
-    "hypernyms", "hyponyms", "instance_hypernyms", "similar_tos", "verb_groups", "also_sees",
-    "attributes", "entailments", "causes", "topic_domains", "part_holonyms", "part_meronyms",
-    "member_holonyms",
-)  # fmt: skip
 
 
 @dataclass
@@ -31,7 +26,7 @@ class Uses:
     cases: list[int]
     folds: Any
     examples: Any
-    """Whether it is from one of WordNet's example sentences, and not from SemCor."""
+    """Whether it is from one of WordNet's examples or definitions, and not from SemCor."""
     targets: Any
     contexts: Any
 
@@ -67,21 +62,6 @@ def _half(vectors: Any) -> Any:
     return torch.from_numpy(_unit(vectors) * vectors.shape[1] ** 0.5).bfloat16()
 
 
-def _relatives(synsets: list[Any]) -> Any:
-    number = {synset: row for row, synset in enumerate(synsets)}
-    pairs = set()
-    for row, synset in enumerate(synsets):
-        near = [other for name in RELATIONS for other in getattr(synset, name)()]
-        for lemma in synset.lemmas():
-            near += [
-                other.synset()
-                for other in lemma.derivationally_related_forms() + lemma.pertainyms()
-            ]
-        pairs |= {pair for other in near for pair in ((row, number[other]), (number[other], row))}
-    rows, columns = np.array(sorted(pairs)).T
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (len(synsets),) * 2)
-
-
 class Centroids(NamedTuple):
     """For each ambiguous sense, from some of the uses."""
 
@@ -94,25 +74,30 @@ class Centroids(NamedTuple):
 
 class Profiles:
     def __init__(
-        self, senses: list[WordNetSense], synsets: list[Any], encoder: Encoder, networks: Networks
+        self,
+        senses: list[WordNetSense],
+        synsets: list[Any],
+        relatives: Any,
+        encoder: Encoder,
+        networks: Networks,
     ) -> None:
         self.senses, self.row = senses, {sense.number: row for row, sense in enumerate(senses)}
         self.synset = np.array([sense.synset for sense in senses])
-        self.relatives = _relatives(synsets)
+        self.relatives = relatives
         names = sorted({synset.lexname() for synset in synsets})
         self.supersense = torch.tensor([names.index(synsets[row].lexname()) for row in self.synset])
 
         members = defaultdict(list)
         for sense in senses:
             members[sense.synset].append(sense)
-        order = sorted(members)
+        order = sorted(range(len(synsets)), key=lambda row: row not in members)
         spans = [key for row in order for key in (*(s.number for s in members[row]), ~row)]
         at = {key: index for index, key in enumerate(spans)}
         glosses = [gloss(synsets[row], [sense.form for sense in members[row]]) for row in order]
         encoded = networks.standardise(encode_once(encoder, glosses)).numpy()
         headword, whole = (
             encoded[[at[s.number] for s in senses]],
-            encoded[[at[~s.synset] for s in senses]],
+            encoded[[at[~row] for row in range(len(synsets))]],
         )
         self.headword = _half(headword - headword.mean(axis=0))
         meanings = encode_once(get_encoder(GLOSS_ENCODER), list(map(gloss, synsets)), (-1,)).astype(
@@ -120,13 +105,14 @@ class Profiles:
         )
         meanings = _unit(meanings - meanings.mean(axis=0))
         near = self.relatives @ meanings
-        further = self.relatives[self.synset] @ _unit(near)
+        further = self.relatives @ _unit(near)
         views = (
             whole - whole.mean(axis=0),
-            meanings[self.synset],
-            _unit(near[self.synset]) + _unit(further),
+            meanings,
+            _unit(near) + _unit(further),
         )
         self.gloss = torch.cat([_half(view) for view in views], dim=1)
+        """A row for every synset."""
 
     def centroids(self, uses: Uses, kept: Any) -> Centroids:
         def members(rows: list[int], size: int) -> Any:

@@ -22,8 +22,10 @@ RATE = 7e-4
 DECAY = 1.0
 NOISE = 0.35
 EXAMPLE_WEIGHT = 0.5
-GLOSS_WEIGHT = 0.3
+GLOSS_WEIGHT = 0.2
 """Of a second loss, which matches a use to its gloss among all the batch's glosses."""
+PCA_STEP = 8
+"""The projection starts as the principal axes of one in this many uses."""
 COMMON = 12
 """An epoch takes about this many of a sense's uses in each fold, and weights them up."""
 
@@ -52,7 +54,7 @@ class SenseNetwork(nn.Module):
             )
         ]
         dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
-        glosses = self.gloss(self.profiles.gloss[rows].to(dtype))
+        glosses = self.gloss(self.profiles.gloss[self.profiles.synset[rows.numpy()]].to(dtype))
         parts = [
             *(self.project[0](table.to(dtype)) for table in uses),
             glosses,
@@ -137,7 +139,8 @@ def train_senses(
     networks: Networks, profiles: Profiles, lessons: Lessons, folds: list[Centroids]
 ) -> SenseNetwork:
     """A use is scored against centroids that leave its fold out, as a user's text will be."""
-    targets = lessons.uses.targets[::8].float()
+    step = PCA_STEP if len(lessons.uses.senses) > PCA_STEP * SENSE_WIDTH else 1
+    targets = lessons.uses.targets[::step].float()
     _, spread, axes = torch.pca_lowrank(targets, SENSE_WIDTH, niter=4)
     networks.project.weight.data = (axes * (spread / spread.mean()) ** -0.5).T.contiguous()
     for layer in (networks.topic, networks.refine[-1]):

@@ -15,19 +15,27 @@ FILE_NAMES = dict(zip(PARTS, ("noun", "verb", "adj", "adv"), strict=True))
 
 def write_table(path: Path, columns: dict[str, Any]) -> None:
     table = pa.table(columns)
-    with pa.ipc.new_file(str(path), table.schema) as writer:
+    with pa.ipc.new_file(
+        str(path), table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
+    ) as writer:
         writer.write_table(table)
 
 
-def write_inventory(wordnet: Any, folder: Path) -> list[Any]:
-    """Write senses, synsets and irregular forms. Return NLTK's synsets in the table's order."""
-    synsets = list(wordnet.all_synsets())
+def _hypernym(synset: Any, rows: dict[Any, int]) -> int:
+    """The row of the first by name, or -1."""
+    return rows.get(min(synset.hypernyms() or synset.instance_hypernyms(), default=None), -1)
+
+
+def write_inventory(wordnet: Any, synsets: list[Any], folder: Path) -> None:
+    """Write NLTK's synsets in this order, their senses, and the irregular forms."""
+    places = {synset: row for row, synset in enumerate(synsets)}
     number = {(s.pos().replace("s", "a"), s.offset()): row for row, s in enumerate(synsets)}
     rows = []
     with wordnet.open("index.sense") as lines:
         for key, offset, rank, _ in map(str.split, lines):
             pos, lemma = key_pos(key) or "", key.partition("%")[0]
-            synset = number[pos, int(offset)]
+            if (synset := number.get((pos, int(offset)))) is None:
+                continue
             names = [name for name in synsets[synset].lemma_names() if name.lower() == lemma]
             capital = bool(names) and lemma not in names
             rows.append((form_of(key), PARTS.index(pos), int(rank), key, synset, capital))
@@ -51,6 +59,8 @@ def write_inventory(wordnet: Any, folder: Path) -> list[Any]:
             .dictionary_encode()
             .cast(pa.dictionary(pa.int8(), pa.string())),
             "definition": [s.definition() for s in synsets],
+            "lemmas": [" ".join(s.lemma_names()) for s in synsets],
+            "hypernym": pa.array([_hypernym(s, places) for s in synsets], pa.int32()),
         },
     )
     irregular: dict[str, dict[str, list[str]]] = {pos: defaultdict(list) for pos in PARTS}
@@ -59,4 +69,3 @@ def write_inventory(wordnet: Any, folder: Path) -> list[Any]:
             for form, *bases in map(str.split, lines):
                 irregular[pos][form_of(form)] += map(form_of, bases)
     (folder / "irregular.json").write_bytes(orjson.dumps(irregular))
-    return synsets

@@ -76,11 +76,12 @@ def train_phrases(
     seen = np.zeros((len(inventory.keys), 2), int)
     own: dict[tuple[int, int], Any] = defaultdict(lambda: np.zeros(2, int))
     for item in (item for item in material if not item.example):
-        marked = {(first, last, kind.replace("name", "n")) for first, last, kind, _ in item.marks}
         for first, last, pos in phrases(item.segment, inventory):
-            if item.complete or pos == "v":
-                sense = inventory.candidates(item.segment.form(first, last), pos)[0]
-                taken = int((first, last, pos) in marked)
+            if (meant := item.takes(first, last, pos)) is not None:
+                sense, taken = (
+                    inventory.candidates(item.segment.form(first, last), pos)[0],
+                    int(meant),
+                )
                 seen[sense.number, taken] += 1
                 own[sense.number, item.document][taken] += 1
                 found.append((item, first, last, sense, taken))

@@ -1,0 +1,80 @@
+"""What was learned of WordNet's senses: the files that `wordnet.build` writes."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from wsd_boot.encoding.encoder import Encoder, get_encoder
+from wsd_boot.wordnet.inventory import DATA, WordNetSense, get_inventory, numbers, read_table
+from wsd_boot.wordnet.networks import Networks
+
+LEVELS = np.array([-1.51, -0.453, 0.453, 1.51], np.float32)
+"""The four values that best stand for a normal variable. A gloss's vector has two bits a dimension."""
+SHIFTS = np.array([0, 2, 4, 6], np.uint8)
+_UNPACKED = LEVELS[np.arange(256)[:, None] >> SHIFTS & 3]
+
+
+class Calibration(NamedTuple):
+    """Fitted on SemCor documents that the networks had not seen. The defaults change nothing."""
+
+    sharpness: float = 1.0
+    """Multiplies the candidates' scores."""
+    fit: tuple[float, ...] = (0.0, 20.0)
+    """From a use's likeness to a gloss, and 1, to the log odds that the sense fits at all."""
+    phrase: tuple[float, ...] = (1.0, 0.0, 0.0)
+    """From the phrase network's log odds, the lead in likeness over its words, and 1, to new log odds."""
+
+
+class Bundle:
+    def __init__(self, folder: Path) -> None:
+        about, table = _about(folder), read_table(folder / "scores.arrow")
+        self.inventory, self.networks = (
+            get_inventory(folder),
+            Networks(folder / "networks.safetensors"),
+        )
+        self.calibration = Calibration(*about["calibration"])
+        self.vectors = np.load(folder / "vectors.npy", mmap_mode="r")
+        self._glosses = np.load(folder / "glosses.npy", mmap_mode="r")
+        self.senses = {name: numbers(table, name) for name in table.column_names}
+        """For each sense of the inventory: row, scale, bias, passed, taken and head."""
+        self._encoder = about["encoder"], about["revision"]
+
+    @property
+    def encoder(self) -> Encoder:
+        """The one that the networks were trained on."""
+        return get_encoder(*self._encoder)
+
+    def glosses(self, synsets: list[int]) -> NDArray[np.float32]:
+        """Vectors of about unit length, in the space of the queries."""
+        vectors = _UNPACKED[self._glosses[synsets]].reshape(len(synsets), -1)
+        return vectors / vectors.shape[1] ** 0.5
+
+    def head(self, sense: WordNetSense) -> WordNetSense:
+        """The first sense of its coarse group, which stands for them all."""
+        before = int(self.senses["head"][sense.number])
+        return self.inventory.sense(sense.number - before) if before else sense
+
+    def members(self, head: WordNetSense) -> list[WordNetSense]:
+        return [sense for sense in self.inventory.entries(head.form) if self.head(sense) == head]
+
+    def coarse_key(self, key: str) -> str:
+        """A key that WordNet lacks is a group of its own."""
+        return self.head(sense).key if (sense := self.inventory.of_key(key)) else key
+
+
+def _about(folder: Path) -> dict:
+    return orjson.loads((folder / "about.json").read_bytes())
+
+
+@cache
+def bundled_encoder() -> tuple[str, str]:
+    return _about(DATA)["encoder"], _about(DATA)["revision"]
+
+
+@cache
+def get_bundle() -> Bundle:
+    return Bundle(DATA)
