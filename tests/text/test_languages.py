@@ -8,8 +8,8 @@ from wsd_boot.seeds.patterns import compile_targets, finder_for
 from wsd_boot.seeds.targets import Target
 
 
-def found(code, word, text):
-    finder = finder_for(compile_targets([Target(word, ())], code), code)
+def found(code, word, text, pos=None):
+    finder = finder_for(compile_targets([Target(word, (), pos=pos)], code), code)
     return [text[o.start : o.end] for o in finder.find([Document(0, text)])]
 
 
@@ -68,9 +68,21 @@ def test_seeds_fire_with_their_affixes(code, word, texts, seeds, tmp_path):
     assert [record.sense for record in wsd_boot.tag(texts, tmp_path / "model")] == ["a", "b"]
 
 
+def test_an_arabic_verb():
+    forms = ["يَدُلُّ", "ودلت", "سيدل", "يدلون", "دلنا"]
+    assert found("ar", "دَلَّ", " ".join(["بدل", *forms]), "verb") == forms
+
+
+def test_a_target_may_be_an_address():
+    assert found("en", "@plant", "@plant, @plants") == ["@plant"]
+    assert found("en", "plant.com", "(plant.com) www.plant.com/x") == ["plant.com"]
+
+
 def test_training_names_the_forms_that_it_passed_over():
     texts = ["Dirua banku batean.", "Parkeko banku bat.", "Bankuan dago.", "Bankuaren dirua."]
     seeds = {"banku": {"a": ["dirua"], "b": ["parkeko"]}}
     (problem,) = wsd_boot.train(texts, seeds, language="xx", learner="cautious").problems
     assert "passed over: 'bankuan' (1), 'bankuaren' (1)" in problem
     assert not wsd_boot.train(texts, seeds, language="eu", learner="cautious").problems
+    texts, seeds = ["دل الطريق", "دل الكتاب", "يدل هذا"], {"دل": {"a": ["الطريق"], "b": ["الكتاب"]}}
+    assert "'يدل'" in wsd_boot.train(texts, seeds, language="ar", learner="cautious").problems[0]

@@ -51,10 +51,10 @@ class Trial:
         return marked(self.labelled)
 
     def settings_for(self, learner: str, **changes: Any) -> Settings:
-        no_encoder = (
-            {} if learner == "guided" else {"encoder": None, "revision": None, "layers": ()}
-        )
-        return settled(self.settings.replace(learner=learner, **no_encoder | changes))
+        """The published learners keep their rare rules, as they do in the papers."""
+        classic = {"encoder": None, "revision": None, "layers": (), "keep_text": True}
+        own = {} if learner == "guided" else classic
+        return settled(self.settings.replace(learner=learner, **own | changes))
 
     def examples(self, seeds: Seeds | None, settings: Settings) -> list[Examples]:
         """The unlabelled training text's features and seed labels."""

@@ -21,11 +21,11 @@ _SIGN = re.compile(r"[@:]|\.[A-Za-z]|\S{60}")
 _CHUNK_END = re.compile(r"[ \n]|$")
 
 
-def in_addresses(text: str, starts: list[int]) -> list[bool]:
-    """For places in rising order, whether each is in an address. Only their own chunks are searched."""
+def in_addresses(text: str, words: list[list[int]]) -> list[bool]:
+    """For spans in rising order, whether each is only part of an address. Other text is not searched."""
     inside, high = [], 0
     spans: list[tuple[int, int]] = []
-    for start in starts:
+    for start, end in words:
         if start >= high:
             low = max(text.rfind(" ", high, start) + 1, high)
             low = max(text.rfind("\n", low, start) + 1, low)
@@ -34,5 +34,5 @@ def in_addresses(text: str, starts: list[int]) -> list[bool]:
             spans = [match.span() for match in found][::-1]
         while spans and spans[-1][1] <= start:
             spans.pop()
-        inside.append(bool(spans) and spans[-1][0] <= start)
+        inside.append(bool(spans) and spans[-1][0] <= start and spans[-1] != (start, end))
     return inside

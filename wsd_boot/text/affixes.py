@@ -53,6 +53,8 @@ ARABIC = Affixes(
     2,
     _arabic,
 )
+_ARABIC_PERFECT = _sequences("ت ا تا وا نا تم تما تن ن")
+_ARABIC_IMPERFECT = _sequences("ون ين ان ن وا ا ي")
 HEBREW = Affixes(_sequences("ו", "ש כש", "ב כ ל מ ה מה"), _sequences(), 2)
 KOREAN = Affixes(
     _sequences(),
@@ -78,6 +80,14 @@ BASQUE = Affixes(
     _basque,
 )
 LISTED = {"ar": ARABIC, "he": HEBREW, "ko": KOREAN, "eu": BASQUE}
+
+
+def arabic_verb_forms(verb: str) -> set[str]:
+    """The regular persons of both tenses. The table of forms lacks many, or gives them other lemmas."""
+    stem = verb[1:] if len(verb) > 3 and verb[0] in "اأ" else verb
+    return {verb + ending for ending in _ARABIC_PERFECT} | {
+        person + stem + ending for person in "يتنأ" for ending in _ARABIC_IMPERFECT
+    }
 
 
 @cache

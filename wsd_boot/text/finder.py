@@ -163,15 +163,7 @@ class Finder:
         checked = chain.from_iterable(map(self._checked, repeat(text), repeat(folded), *doubtful))
         plain_ones = np.array([start[simple], stop[simple], self._only_word[index[simple]]])
         others = np.array([*checked, *self._with_affixes(folded)], np.intp).reshape(-1, 3).T
-        found = np.hstack([plain_ones, others])
-        # A word between two spaces, or before a stop and a space, is in no address.
-        left, right, beyond = (
-            codes.take(at, mode="clip") for at in (found[0] - 1, found[1], found[1] + 1)
-        )
-        crowded = np.flatnonzero((left > SPACE) | ((right > SPACE) & (beyond > SPACE)))
-        crowded = crowded[found[0, crowded].argsort()]
-        inside = in_addresses(text, found[0, crowded].tolist())
-        return np.delete(found, crowded[np.array(inside, bool)], axis=1)
+        return _outside_addresses(np.hstack([plain_ones, others]), text, codes)
 
     def _targets_in(self, word: str) -> list[int]:
         words = {w for base in self.language.bases[word] for w in self._by_root.get(base, ())}
@@ -203,6 +195,17 @@ class Finder:
             text[start:end],
             text[end : end + SEGMENTED].partition(SEPARATOR)[0],
         )
+
+
+def _outside_addresses(found: Ints, text: str, codes: np.ndarray) -> Ints:
+    """A word between two spaces, or before a stop and a space, needs no look."""
+    left, right, beyond = (
+        codes.take(at, mode="clip") for at in (found[0] - 1, found[1], found[1] + 1)
+    )
+    crowded = np.flatnonzero((left > SPACE) | ((right > SPACE) & (beyond > SPACE)))
+    crowded = crowded[found[0, crowded].argsort()]
+    inside = in_addresses(text, found[:2, crowded].T.tolist())
+    return np.delete(found, crowded[np.array(inside, bool)], axis=1)
 
 
 def _is_edge(text: str, at: int) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
 
+from wsd_boot.text.affixes import arabic_verb_forms
 from wsd_boot.text.language import Language
 
 UNIVERSAL = {"noun": "NOUN", "verb": "VERB", "adjective": "ADJ", "adverb": "ADV"}
@@ -23,6 +24,8 @@ class Inflector:
 
     def of_lemma(self, word: str, pos: str | None = None) -> set[str]:
         """The forms of a lower-case word that is taken to be a lemma."""
+        if (self.language.code, pos) == ("ar", "verb"):
+            return arabic_verb_forms(word) | self._forms.get(word, set())
         if self.language.code != "en" or not word.isalpha():
             return {word} | self._forms.get(word, set())
         import lemminflect

@@ -1,5 +1,6 @@
 """Name the words of a corpus that look like forms of a target, but were not taken for it."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Sized
 
@@ -9,7 +10,7 @@ from wsd_boot.text.language import fold, spelt_out
 
 SEARCHED = 200_000
 """Characters of each batch."""
-LONGEST_ENDING = 7
+LONGEST_PREFIX, LONGEST_ENDING = 3, 7
 WORTH_TELLING = 0.1
 """The share of a target's occurrences that the words must amount to."""
 SHOWN = 8
@@ -20,8 +21,19 @@ def _stem(word: str) -> str:
     return word[:-1] if len(word) > 3 or (len(word) > 1 and word.endswith("다")) else word
 
 
+def _takes_prefixes(word: str) -> bool:
+    """Arabic and Hebrew do, and their tables list many such forms as lemmas."""
+    return unicodedata.bidirectional(word[0]) in ("R", "AL")
+
+
+def _possible_stems(word: str) -> Iterator[str]:
+    for start in range(LONGEST_PREFIX + 1 if _takes_prefixes(word) else 1):
+        for end in range(max(len(word) - LONGEST_ENDING, start + 1), len(word) + 1):
+            yield word[start:end]
+
+
 def similar_words(finder: Finder, documents: Sequence[Document]) -> Counter[tuple[str, str]]:
-    """Counts of (target, word), for words that start as the target does and that no dictionary explains.
+    """Counts of (target, word), for words that have the target's stem and that no dictionary explains.
 
     English has all its inflections listed.
     """
@@ -35,9 +47,9 @@ def similar_words(finder: Finder, documents: Sequence[Document]) -> Counter[tupl
     candidates = {
         (target, word): count
         for word, count in Counter(WORD.findall(fold(spelt_out(text[:SEARCHED])))).items()
-        for cut in range(max(len(word) - LONGEST_ENDING, 1), len(word) + 1)
-        for target in stems.get(word[:cut], ())
-        if not language.is_word(word)
+        for stem in _possible_stems(word)
+        for target in stems.get(stem, ())
+        if not language.is_word(word) or (_takes_prefixes(word) and word != stem)
     }
     found = {(o.word, fold(o.text)) for o in finder.find([Document(0, w) for _, w in candidates])}
     return Counter({pair: count for pair, count in candidates.items() if pair not in found})

@@ -17,6 +17,8 @@ from wsd_boot.wordnet.segments import CAPITALISED, UPPER, Segment, phrases, spli
 
 T = TypeVar("T")
 WORDS_AT_ONCE = 4000
+PRIOR_WEIGHT = 0.8
+"""Other texts do not have SemCor's frequencies. This costs little there, and finds rarer senses."""
 NEVER = frozenset(
     "an the be am is are was were been being not he it me us who in at as or and of to by".split()  # noqa: SIM905
 )
@@ -216,7 +218,8 @@ class Encoded:
         for one, query in zip(found, queries, strict=True):
             numbers = [sense.number for sense in one.candidates]
             scores = bundle.vectors[table["row"][numbers]] @ query * table["scale"][numbers]
-            scores += table["bias"][numbers] + bundle.networks.spelling_bias[self._spellings(one)]
+            priors = table["bias"][numbers] + bundle.networks.spelling_bias[self._spellings(one)]
+            scores += PRIOR_WEIGHT * priors
             weights = np.exp(bundle.calibration.sharpness * (scores - scores.max()))
             likeness = bundle.glosses([sense.synset for sense in one.candidates]) @ query
             weighed.append(one._replace(chances=weights / weights.sum(), likeness=likeness))

@@ -6,8 +6,8 @@ function senseCard(sense, number) {
   const about = [sense.definition, sense.words.length && `Typical words: ${sense.words.join(", ")}.`];
   const answered = word.items.filter((item) => item.sense === number).length;
   if (sense.isOther) {
-    about.unshift(`Uses that fit no listed sense. The model says so of ${count(answered)} in this page.`,
-      answered && "A sense to add may be among them.");
+    about.unshift("Uses that fit no listed sense.",
+      answered && `The model says so of ${count(answered)} here, and a sense to add may be among them.`);
   }
   return html("div", { style: `--c:${sense.colour}` },
     html("strong", {}, isolated(sense.name), ` ${Math.round(100 * sense.labelled / (word.occurrences || 1))}%`),
