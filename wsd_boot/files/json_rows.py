@@ -12,6 +12,7 @@ from wsd_boot.files.text import MAX_WHOLE, numbered_lines
 
 _ESCAPES = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 """A backslash, a surrogate pair, or half of one."""
+_SURROGATE = re.compile(r"\\u[dD]")
 _SPACE = re.compile(r"\s*")
 _SPANS_LINES = re.compile(r"\s*(\[|\{\s*$)")
 """The first line of an array, or of an indented object."""
@@ -27,7 +28,7 @@ _DECODER = json.JSONDecoder(parse_int=_integer, parse_constant=lambda name: None
 
 def _values(text: str, path: Path, first_line: int) -> list[Any]:
     """The values that follow one another in the text. Half an emoji becomes U+FFFD."""
-    if "\\ud" in text or "\\uD" in text:
+    if _SURROGATE.search(text):
         text = _ESCAPES.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], text)
     values, at = [], 0
     try:

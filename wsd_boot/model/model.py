@@ -161,7 +161,9 @@ class TrainedModel:
             decisions = Decisions(read, self.words, self.shared, self.settings.window, closed)
             if engine != "rules" and self.settings.encoder:
                 decisions.ask_encoder(engine, partial(self.encode, cached=cached))
-            yield from decisions.answers
+            answers = decisions.answers
+            del decisions  # Its arrays are large, and the next slice's come before it is replaced.
+            yield from answers
 
     def encode(self, occurrences: Sequence[Occurrence], cached: bool = False) -> vectors.Vectors:
         """Contextual vectors, from an encoder that still behaves as it did in training."""

@@ -181,25 +181,34 @@ class Tagger:
 
     def tag_batch(self, documents: list[Document], parsed: Sequence[Any] = ()) -> list[Tagged]:
         """Each document with its records in order. `parsed` has spaCy Docs by document id."""
-        language = get_language(self.models[0].settings.language if self.models else "en")
         with collection_paused():
-            read = [prose_of(document, language) for document in documents]
+            return self._tagged(documents, parsed)
+
+    def _tagged(self, documents: list[Document], parsed: Sequence[Any]) -> list[Tagged]:
+        language = get_language(self.models[0].settings.language if self.models else "en")
+        read = [prose_of(document, language) for document in documents]
         if not any(read):
             return list(zip(documents, self._records(documents, parsed), strict=True))
-        as_given = [document for document, prose in zip(documents, read, strict=True) if not prose]
-        # A Doc's tokens are those of the text as given, so they cannot serve a text that reads otherwise.
-        unchanged = iter(self._records(as_given, parsed))
-        changed = iter(self._records([prose.document for prose in read if prose], ()))
+        if parsed and not all(read):
+            # A Doc's tokens cannot serve a text that reads otherwise, so those are tagged apart.
+            groups = (
+                [d for d, p in zip(documents, read, strict=True) if bool(p) == kind]
+                for kind in (False, True)
+            )
+            tagged = [iter(self._tagged(group, parsed)) for group in groups]
+            return [next(tagged[bool(prose)]) for prose in read]
+        texts = [p.document if p else d for p, d in zip(read, documents, strict=True)]
         return [
-            (document, _placed(next(changed), prose) if prose else next(unchanged))
-            for document, prose in zip(documents, read, strict=True)
+            (document, _placed(records, prose) if prose else records)
+            for document, prose, records in zip(
+                documents, read, self._records(texts, ()), strict=True
+            )
         ]
 
     def _records(self, documents: list[Document], parsed: Sequence[Any]) -> list[list[Record]]:
         records: list[list[Record]] = [[] for _ in documents]
-        with collection_paused():
-            for model, finder in zip(self.models, self._finders, strict=True):
-                self._add(records, model, finder.spans(documents), documents, parsed)
+        for model, finder in zip(self.models, self._finders, strict=True):
+            self._add(records, model, finder.spans(documents), documents, parsed)
         if self.uses_wordnet:
             taken = [[(r["start"], r["end"]) for r in some] for some in records]
             for some, more in zip(

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -210,31 +210,39 @@ class Encoded:
         if not found:
             return []
         bundle, table = self.bundle, self.bundle.senses
-        targets = [
-            self.vectors[[self.rows[f.part] + word for word in f.places]].mean(0) for f in found
+        targets = self.vectors[[self.rows[f.part] + f.first for f in found]]
+        for row, one in enumerate(found):
+            if one.last > one.first:
+                targets[row] = self.vectors[[self.rows[one.part] + w for w in one.places]].mean(0)
+        queries = bundle.networks.query(targets, self._means[[f.part for f in found]])
+        # From here on there is a row for each candidate of each analysis.
+        sizes, senses = [len(f.candidates) for f in found], [s for f in found for s in f.candidates]
+        starts, numbers = np.cumsum([0, *sizes]), np.array([sense.number for sense in senses])
+        queries = np.repeat(queries, sizes, axis=0)
+        scores = np.vecdot(bundle.vectors[table["row"][numbers]], queries) * table["scale"][numbers]
+        spellings = [spelling for one in found for spelling in self._spellings(one)]
+        scores += PRIOR_WEIGHT * (table["bias"][numbers] + bundle.networks.spelling_bias[spellings])
+        scores -= np.repeat(np.maximum.reduceat(scores, starts[:-1]), sizes)
+        weights = np.exp(bundle.calibration.sharpness * scores)
+        chances = weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes)
+        likeness = np.vecdot(bundle.glosses([sense.synset for sense in senses]), queries)
+        return [
+            one._replace(chances=chances[a:b], likeness=likeness[a:b])
+            for one, (a, b) in zip(found, pairwise(starts.tolist()), strict=True)
         ]
-        queries = bundle.networks.query(np.array(targets), self._means[[f.part for f in found]])
-        weighed = []
-        for one, query in zip(found, queries, strict=True):
-            numbers = [sense.number for sense in one.candidates]
-            scores = bundle.vectors[table["row"][numbers]] @ query * table["scale"][numbers]
-            priors = table["bias"][numbers] + bundle.networks.spelling_bias[self._spellings(one)]
-            scores += PRIOR_WEIGHT * priors
-            weights = np.exp(bundle.calibration.sharpness * (scores - scores.max()))
-            likeness = bundle.glosses([sense.synset for sense in one.candidates]) @ query
-            weighed.append(one._replace(chances=weights / weights.sum(), likeness=likeness))
-        return weighed
 
     def choices(self, found: Analysis, grain: Grain) -> list[Choice]:
         """A weighed analysis's senses or groups, the likeliest first. A group has its members' sum."""
         slope, bias = self.bundle.calibration.fit
         fit = _logistic(slope * found.best_likeness + bias)
+        chances, share = found.chances.tolist(), found.certainty * fit
         groups: dict[WordNetSense, Choice] = {}
-        for row in np.argsort(-found.chances, kind="stable").tolist():
-            sense, own = found.candidates[row], float(found.chances[row]) * found.certainty * fit
+        for chance, sense in sorted(
+            zip(chances, found.candidates, strict=True), key=lambda c: -c[0]
+        ):
             head = self.bundle.head(sense) if grain == "coarse" else sense
-            before = groups.get(head, Choice(head, 0, sense, fit))
-            groups[head] = before._replace(confidence=before.confidence + own)
+            _, before, best, _ = groups.get(head) or (head, 0, sense, fit)
+            groups[head] = Choice(head, before + chance * share, best, fit)
         return sorted(groups.values(), key=lambda choice: -choice.confidence)
 
 

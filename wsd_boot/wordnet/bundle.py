@@ -50,8 +50,8 @@ class Bundle:
 
     def glosses(self, synsets: list[int]) -> NDArray[np.float32]:
         """Vectors of about unit length, in the space of the queries."""
-        vectors = _UNPACKED[self._glosses[synsets]].reshape(len(synsets), -1)
-        return vectors / vectors.shape[1] ** 0.5
+        unpacked = _UNPACKED / (self._glosses.shape[1] * len(SHIFTS)) ** 0.5
+        return unpacked.take(self._glosses[synsets], axis=0).reshape(len(synsets), -1)
 
     def head(self, sense: WordNetSense) -> WordNetSense:
         """The first sense of its coarse group, which stands for them all."""

@@ -10,15 +10,14 @@ FUNCTION_WORDS = frozenset(
     "had been were are be not but or if than then into onto upon among between without because "
     "although though since until unless we our us your my him them himself herself itself "
     "themselves myself yourself something anything everything everyone anyone else others by at on "
-    "does did don doesn didn isn wasn aren won ll ve".split()
+    "does did don doesn didn isn wasn aren won hadn hasn haven couldn wouldn shouldn weren ll ve".split()
 )
-"""WordNet lacks many of these. None is common in another language."""
-UNKNOWN_SHARE = 0.1
-"""The identifier is loaded and asked only when this share of a sentence's words are not English ones."""
+"""WordNet lacks many of these. Few are common in another language."""
+UNKNOWN_SHARES = 0.1, 0.25
+"""The identifier takes a third of a second and 100 MB, so it is loaded only for a sentence with this
+share of unknown words. The second is for one that has as many function words as those."""
 LEAD = 3.0
 """The log odds by which another language must lead, and by as much again for each function word."""
-NAME_LEAD = 12.0
-"""And by this more when only the first word is unknown, since that may be a name."""
 
 
 @lru_cache(2**15)
@@ -31,21 +30,17 @@ def _is_english_word(word: str) -> bool:
 def is_foreign(sentence: str, words: list[str], after_foreign: bool) -> bool:
     """A sentence of English-looking words is doubted only when it follows a foreign one."""
     words = [word for word in words if word.isalpha() and (len(word) > 1 or not word.isascii())]
-    # A capital inside a sentence marks a name, which may be from any language.
+    # A capital may mark a name, which could be from any language.
     shouted = sentence.isupper()
-    plain = [w.lower() for n, w in enumerate(words) if shouted or not (n and w[0].isupper())]
-    unknown = [word for word in plain if not _is_english_word(word)]
-    is_lone_word = len(words) < 2 and sentence.isascii()
-    if (
-        not plain
-        or is_lone_word
-        or (len(unknown) < UNKNOWN_SHARE * len(plain) and not after_foreign)
-    ):
+    plain = [word.lower() for word in words if shouted or not word[0].isupper()]
+    unknown = sum(not _is_english_word(word) for word in plain)
+    function_words = sum(word.lower() in FUNCTION_WORDS for word in words)
+    if not plain or (len(words) < 2 and sentence.isascii()):
+        return False
+    allowed = UNKNOWN_SHARES[unknown <= function_words]
+    if unknown < allowed * len(plain) and not after_foreign:
         return False
     import py3langid
 
     scores = dict(py3langid.rank(sentence.lower()))
-    needed = LEAD * (1 + sum(word in FUNCTION_WORDS for word in plain))
-    if unknown == [words[0].lower()] and words[0].isascii() and not after_foreign:
-        needed += NAME_LEAD
-    return max(scores.values()) - scores["en"] > needed
+    return max(scores.values()) - scores["en"] > LEAD * (1 + function_words)
