@@ -57,7 +57,7 @@ def cells(path, row):
 def test_the_readmes_figures_are_the_measured_ones():
     readme = " ".join((ROOT / "README.md").read_text("utf-8").replace("*", "").split())
     for shown, measured in {
-        "Classic Yarowsky (`--learner cautious`)": "cautious",
+        "Classic Yarowsky (`--learner cautious --keep-text`)": "cautious",
         "scikit-learn's self-training, on BERT vectors": "SelfTrainingClassifier, BERT vectors",
         "wsd_boot `--closed`, rules alone": "guided, rules",
         "wsd_boot `--closed`": "guided, cascade",
