@@ -17,8 +17,8 @@ and fades for a word that SemCor has often."""
 GLOSS_PRIOR = 3.0
 """The weight in a sense's score of likeness to its gloss, which is all there is of a rare sense."""
 SAME_GROUP = 0.65
-"""The cosine above which a pair of senses is more like those that SemCor's annotators gave to one
-word together than like the rest."""
+"""A little above the cosine at which a pair of senses becomes more like those that SemCor's
+annotators gave to one word together than like the rest."""
 
 
 class Learned(NamedTuple):
