@@ -64,6 +64,12 @@ def test_html(model, write):
     assert (records[1].left, records[1].right) == ("A power ", " of implants")
 
 
+@pytest.mark.parametrize(("name", "tag"), [("a.html", "<br/>"), ("a.xml", "<lb/>")])
+def test_a_line_break_does_not_end_a_context(model, write, name, tag):
+    (record,) = model.tag(write(name, f"<p>They built a power{tag}plant.</p>"))
+    assert "'power plant'" in record.evidence
+
+
 def test_xml(model, write):
     source = (
         '<?xml version="1.0"?><plant plant="plant"><a><title>More power</title><b2>Plant it.</b2></a>'

@@ -60,6 +60,9 @@ class _Masker(HTMLParser):
         self._inside *= tag != self._inside
         self._note(tag)
 
+    def handle_startendtag(self, tag: str, attrs: object) -> None:
+        self._note(tag)
+
     def handle_data(self, data: str) -> None:
         self._note("" if self._inside else None)
 

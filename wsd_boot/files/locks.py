@@ -37,7 +37,9 @@ def sole_writer(path: Path) -> Iterator[None]:
     from filelock import FileLock
 
     real = path.resolve()
-    lock = FileLock(real.parent / f".{real.name[:100]}.lock", is_singleton=True)
+    # A folder may be a mounted volume, beside which nothing can be written.
+    home = real if real.is_dir() and not os.access(real.parent, os.W_OK) else real.parent
+    lock = FileLock(home / f".{real.name[:100]}.lock", is_singleton=True)
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         while not _acquire(lock, path):
