@@ -23,15 +23,12 @@ def carrying(
     source: Any, reading: Reading, columns: Sequence[str], rows: bool = False
 ) -> tuple[Iterable[Document], list[list[Document]]]:
     """The documents with these columns in their `row`, and the first few of each named source."""
+    carried = {"carry": tuple(columns), "whole_rows": rows}
+    corpus: Iterable[Document]
     if isinstance(source, Corpus):
-        source = source.also_reading(reading)
-        reading = source.reading
-    reading = reading.replace(carry=tuple(columns), whole_rows=rows)
-    corpus = (
-        replace(source, reading=reading)
-        if isinstance(source, Corpus)
-        else documents(source, reading)
-    )
+        corpus = replace(source, reading=source.also_reading(reading).reading.replace(**carried))
+    else:
+        corpus = documents(source, reading.replace(**carried))
     corpus = corpus.checked() if isinstance(corpus, Corpus) else corpus
     if not (columns or rows):
         return corpus, []

@@ -47,6 +47,11 @@ class Document(NamedTuple):
         """A stretch of the text, without a file's markup."""
         return self.mask[start:end].replace(HIDDEN, "") if self.mask else self.text[start:end]
 
+    def around(self, start: int, end: int) -> tuple[str, str]:
+        """What is shown before and after a record's span, whose offsets count from the whole text."""
+        start, end = start - self.offset, end - self.offset
+        return self.shown(max(start - MARGIN, 0), start), self.shown(end, end + MARGIN)
+
 
 def pieces(name: DocId, blocks: Iterable[str]) -> Iterator[Document]:
     """The same pieces, however the text is divided into blocks."""

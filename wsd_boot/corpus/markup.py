@@ -37,7 +37,7 @@ class _Masker(HTMLParser):
 
     def __init__(self, source: str, is_xml: bool) -> None:
         super().__init__(convert_charrefs=True)
-        self.source, self.is_xml = source, is_xml
+        self.is_xml = is_xml
         self.events: list[tuple[int, str | None]] = []
         """Where each thing starts, and its tag: "" for other markup, and None for text."""
         self._lines = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
@@ -53,11 +53,13 @@ class _Masker(HTMLParser):
             super().set_cdata_mode(*arguments, **options)  # type: ignore[arg-type]
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._inside = self._inside or tag * (tag in NOT_PROSE and not self.is_xml)
+        if tag in NOT_PROSE and not (self.is_xml or self._inside):
+            self._inside = tag
         self._note(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        self._inside *= tag != self._inside
+        if tag == self._inside:
+            self._inside = ""
         self._note(tag)
 
     def handle_startendtag(self, tag: str, attrs: object) -> None:

@@ -106,5 +106,7 @@ def delimited_rows(path: Path, lines: Lines, dialect: Dialect) -> Iterator[tuple
     is_plain = any(row.has_bare_quote for row in first)
     for row in chain(first, rows):
         is_plain = is_plain or row.has_bare_quote
-        is_whole = row.plain and len(row.plain) == len(row.cells)
-        yield row.number, row.plain if row.plain and is_plain and is_whole else row.cells
+        if is_plain and row.plain and len(row.plain) == len(row.cells):
+            yield row.number, row.plain
+        else:
+            yield row.number, row.cells

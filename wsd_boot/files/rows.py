@@ -34,6 +34,12 @@ class Spellings(dict[str, str]):
         return self.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(". "), name)
 
 
+def _refuse_repeats(names: list[str], place: str) -> None:
+    for name in names:
+        if name and names.count(name) > 1:
+            raise InputError(f"{place}: two columns are called {name!r}. Rename one.")
+
+
 class Columns(NamedTuple):
     """What a table's header must have, and how its rows are keyed."""
 
@@ -48,9 +54,7 @@ class Columns(NamedTuple):
     def found_in(self, cells: list[str], place: str) -> Sequence[str]:
         header = list(map(self.key, cells))
         wanted = next((names for names in self.choices if set(names) <= set(header)), ())
-        written = [column_key(cell) for cell in cells if self.key(cell) in wanted]
-        for name in (name for name in written if written.count(name) > 1):
-            raise InputError(f"{place}: two columns are called {name!r}. Rename one.")
+        _refuse_repeats([column_key(cell) for cell in cells if self.key(cell) in wanted], place)
         return wanted
 
     def missing(self, place: str, rows: list[list[str]], first: str) -> InputError:
@@ -120,8 +124,8 @@ def _keyed(
     """Empty rows are passed over. A sheet has no separator, and its rows may be of any length."""
     header = list(map(columns.key, written))
     keys = [name.strip() for name in written] if columns.as_written else header
-    for name in (name for name in keys if name and keys.count(name) > 1 and columns.as_written):
-        raise InputError(f"{place}: two columns are called {name!r}. Rename one.")
+    if columns.as_written:
+        _refuse_repeats(keys, place)
     keys = [name or f"column {number}" for number, name in enumerate(keys, 1)]
     needed, repeated = max(map(header.index, wanted)) + 1, list(map(column_key, written))
     for number, cells in rows:

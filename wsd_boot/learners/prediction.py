@@ -34,6 +34,10 @@ def normalised(weights: Floats) -> Floats:
     return shares
 
 
+def logistic(log_odds: Floats | float) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
 def softmax(scores: Floats) -> Floats:
     return normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
 

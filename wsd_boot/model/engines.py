@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wsd_boot.encoding.vectors import Vectors
-from wsd_boot.learners.prediction import TINY, Floats, Labels, best, normalised, softmax
-from wsd_boot.model.profiles import Shapes, logistic
+from wsd_boot.learners.prediction import TINY, Floats, Labels, best, logistic, normalised, softmax
+from wsd_boot.model.profiles import Shapes
 from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import WordModel
 

@@ -100,7 +100,7 @@ class TrainedModel:
         """A row for each sense: how many occurrences were seeded and labelled, and its top rules."""
         return [row for word in self.words.values() for row in word.summary()]
 
-    @property
+    @cached_property
     def targets(self) -> dict[str, Compiled]:
         return {name: word.compiled for name, word in self.words.items()} | dict(self.glossary)
 

@@ -80,7 +80,3 @@ class Profiles(Part):
 def measures(likeness: Floats, sizes: Floats) -> Floats:
     """A regression's inputs: likeness to a profile, how few contexts made that, and 1 for the bias."""
     return np.stack(np.broadcast_arrays(likeness, 1 / (sizes + 1), 1), axis=-1)
-
-
-def logistic(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)

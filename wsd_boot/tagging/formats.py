@@ -4,7 +4,7 @@ import io
 from dataclasses import dataclass, field
 from typing import Any
 
-from wsd_boot.corpus.documents import MARGIN, Document
+from wsd_boot.corpus.documents import Document
 from wsd_boot.errors import InputError
 from wsd_boot.files.terminal import inert
 from wsd_boot.records import Record
@@ -33,8 +33,7 @@ def _rows(records: list[Record], job: "Rendering") -> bytes:
 
 
 def _table_row(document: Document, record: Record, job: "Rendering") -> list[str]:
-    start, end = record.start - document.offset, record.end - document.offset
-    before, after = document.shown(max(start - MARGIN, 0), start), document.shown(end, end + MARGIN)
+    before, after = document.around(record.start, record.end)
     line = before + record.text + after
     left, text, right = Occurrence.at("", line, len(before), len(line) - len(after), "").line(22)
     if job.layout.context:

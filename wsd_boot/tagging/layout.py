@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from wsd_boot.corpus.columns import carrying, has_column, has_several_sources, require_columns
-from wsd_boot.corpus.documents import MARGIN, Document
+from wsd_boot.corpus.documents import Document
 from wsd_boot.corpus.sources import SOURCE
 from wsd_boot.errors import InputError
 from wsd_boot.records import Record
@@ -69,10 +69,9 @@ def laid_out(tagged: list[Tagged], layout: Layout) -> list[Record]:
         kept = {name: (document.row or {}).get(name) for name in layout.keep}
         for record in records:
             if layout.context:
-                start, end = record.start - document.offset, record.end - document.offset
-                before = document.shown(max(start - MARGIN, 0), start)
+                before, after = document.around(record.start, record.end)
                 record["left"] = _words(before[::-1], layout.context)[::-1]
-                record["right"] = _words(document.shown(end, end + MARGIN), layout.context)
+                record["right"] = _words(after, layout.context)
             record.update(kept)
     if layout.rows:
         return [Record({**(document.row or {}), SENSES: records}) for document, records in tagged]

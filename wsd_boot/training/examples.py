@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -52,7 +53,7 @@ class Examples:
     def senses(self) -> list[str]:
         return self.compiled.target.sense_names
 
-    @property
+    @cached_property
     def is_lemma(self) -> NDArray[np.bool_]:
         """Marks the features that are a lemma near the target."""
         return np.array([feature.template is Template.NEARBY for feature in self.features], bool)

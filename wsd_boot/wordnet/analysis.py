@@ -1,6 +1,5 @@
 """What the networks make of some passages: phrases, parts of speech, and senses."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from wsd_boot.learners.prediction import Floats, softmax
+from wsd_boot.learners.prediction import Floats, logistic, softmax
 from wsd_boot.settings import Grain
 from wsd_boot.wordnet.bundle import Bundle, get_bundle
 from wsd_boot.wordnet.inventory import PARTS, WordNetSense
@@ -73,10 +72,6 @@ def in_groups(parts: Sequence[tuple[T, Segment]]) -> Iterator[Sequence[tuple[T, 
         if held >= WORDS_AT_ONCE or last == len(parts):
             yield parts[first:last]
             first, held = last, 0
-
-
-def _logistic(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
 class Encoded:
@@ -178,7 +173,7 @@ class Encoded:
     def _meant(self, found: Sequence[Analysis], words: Sequence[Analysis]) -> list[Analysis]:
         odds = self.phrase_measures(found, words) @ self.bundle.calibration.phrase
         return [
-            one._replace(certainty=max(_logistic(own), 0.5))
+            one._replace(certainty=max(float(logistic(own)), 0.5))
             for one, own in zip(found, odds.tolist(), strict=True)
             if own > 0 or _is_compound(self.parts[one.part], one.first, one.last)
         ]
@@ -234,7 +229,7 @@ class Encoded:
     def choices(self, found: Analysis, grain: Grain) -> list[Choice]:
         """A weighed analysis's senses or groups, the likeliest first. A group has its members' sum."""
         slope, bias = self.bundle.calibration.fit
-        fit = _logistic(slope * found.best_likeness + bias)
+        fit = float(logistic(slope * found.best_likeness + bias))
         chances, share = found.chances.tolist(), found.certainty * fit
         groups: dict[WordNetSense, Choice] = {}
         for chance, sense in sorted(

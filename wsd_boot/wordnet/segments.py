@@ -119,7 +119,8 @@ def segments(
         if held and (foreign or sum(map(len, held)) + len(sentence) > size):
             yield _segment(text, held)
             held = []
-        held += [sentence] * (not foreign)
+        if not foreign:
+            held.append(sentence)
         if held and paragraph:
             yield _segment(text, held)
             held = []
