@@ -24,5 +24,3 @@ class Answer(NamedTuple):
     confidence: float
     evidence: list[str]
     engine: str = "rules"
-    fit: float = 1.0
-    """The chance that the nearest sense fits at all."""

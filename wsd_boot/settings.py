@@ -164,6 +164,8 @@ class Settings(Options):
     keep_text: bool = Field(
         default=False, description="Keep lines and rare words of the corpus in the model."
     )
+    held_out: bool = False
+    """Whether each word gets scorer weights that were fitted without it, as in experiments."""
 
     @property
     def reach(self) -> int:

@@ -60,6 +60,27 @@ def test_format_1_gives_the_answers_that_it_gave():
     assert sum(same) >= 0.99 * len(same) > 100
 
 
+@pytest.mark.parametrize("engine", ["cascade", "rules", "encoder"])
+@pytest.mark.parametrize("name", ["model-2-bert", "model-3"])
+def test_formats_2_and_3_give_the_answers_that_they_gave(name, engine):
+    """The expected senses are those that the code which saved each model gave with it."""
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())[engine].split()
+    records = wsd_boot.load(FIXTURES / name).tag(
+        wsd_boot.open_corpus("sample:prose"), engine=engine
+    )
+    same = [record.sense == sense for record, sense in zip(records, expected, strict=True)]
+    assert sum(same) >= 0.97 * len(same) > 100
+
+
+def test_a_word_can_be_added_to_a_model_of_format_2(tmp_path):
+    old = wsd_boot.load(FIXTURES / "model-2-bert")
+    seeds = {"plant": {"living": ["tree", "grow"], "factory": ["equipment", "power plant"]}}
+    wsd_boot.train("sample:prose", seeds, update=old).save(tmp_path)
+    model, text = wsd_boot.load(tmp_path), "She held the baby in her arms."
+    assert model.tag(text) == old.tag(text)
+    assert model.tag("The plant will lay off 300 workers.")[0].sense == "factory"
+
+
 @pytest.mark.parametrize("pattern", ["model.json", "words-*", "arrays-*"])
 @pytest.mark.parametrize(
     "damage",

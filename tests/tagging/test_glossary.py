@@ -25,7 +25,7 @@ def test_a_sentence_and_definitions(cli, write, name, content):
         ("bird", "glossary"),
         ("machine", "glossary"),
     ]
-    assert BIRD in records[0]["evidence"][0]
+    assert f'like the definition "{BIRD}"' in records[0]["evidence"]
 
 
 def test_an_answer_depends_on_its_own_context_alone():

@@ -12,12 +12,11 @@ TEXTS = ["The company shut its plant in Ohio.", "Water the plants until they flo
 
 def test_the_evidence_says_which_engine_decided(guided):
     for record in guided.tag(TEXTS, engine="encoder"):
-        assert record.engine == "encoder" and record.evidence[-1].startswith(
-            "reads like uses with '"
-        )
+        assert record.engine == "encoder"
+        assert f"like the training contexts of '{record.sense}'" in record.evidence
     assert [record.sense for record in guided.tag(TEXTS)] == ["factory", "living"]
-    (sure,) = guided.tag("The bank would lend money for a loan.")
-    assert (sure.engine, sure.sense) == ("rules", "finance") and "'loan' nearby" in sure.evidence
+    (sure,) = guided.tag("The treaty on nuclear arms control limits Soviet missiles.")[:1]
+    assert (sure.engine, sure.sense) == ("rules", "weapons") and "'arms control'" in sure.evidence
 
 
 def test_each_occurrence_is_decided_by_itself(guided):
@@ -35,8 +34,12 @@ def test_an_answer_does_not_depend_on_its_batch(guided):
         )
 
 
-def test_retraining_after_a_seed_edit_encodes_nothing(guided, monkeypatch):
-    monkeypatch.setattr(Encoder, "encode", None)
+def test_retraining_after_a_seed_edit_encodes_only_the_new_descriptions(guided, monkeypatch):
+    def only_descriptions(self, passages, layers, encode=Encoder.encode):
+        assert all(passage.text.endswith(("soviet", "neck")) for passage in passages)
+        return encode(self, passages, layers)
+
+    monkeypatch.setattr(Encoder, "encode", only_descriptions)
     model = wsd_boot.train("sample:prose", {"arms": {"weapons": ["soviet"], "limbs": ["neck"]}})
     assert model.settings.revision == guided.settings.revision
     assert all(row.labelled > 40 for row in model.summary()[:2])
@@ -52,7 +55,9 @@ def test_a_local_encoder_and_kept_text(texts, seeds, encoder_folder):
     model = wsd_boot.train(
         texts, seeds, encoder=str(encoder_folder), keep_text=True, max_encoded=20
     )
-    assert model.tag("Water the plant.", engine="encoder")[0].evidence[0].startswith('like "')
+    assert any(
+        r.startswith('like "') for r in model.tag("Water the plant.", engine="encoder")[0].evidence
+    )
 
 
 @pytest.mark.parametrize(

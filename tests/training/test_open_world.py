@@ -105,7 +105,7 @@ def test_training_says_what_went_to_other(caplog):
     with caplog.at_level(logging.WARNING):
         model = wsd_boot.train("sample:prose", WEAPONS)
     other = model.summary()[-1]
-    assert f"{other.labelled} of 227 occurrences" in caplog.text and other.labelled > 100
+    assert f"{other.occurrences} of 227 occurrences" in caplog.text and other.occurrences > 100
     assert "*arms*" in caplog.text and "try the seeds" in caplog.text
 
 
@@ -126,7 +126,7 @@ def test_a_seed_that_says_nothing_is_named_and_does_no_harm(learner):
 def test_repeated_lines_count_once(learner, texts, seeds):
     once, often = (wsd_boot.train(texts + [texts[1]] * n, seeds, learner=learner) for n in (0, 300))
     assert often.tag(texts) == once.tag(texts)
-    assert often.summary()[0].occurrences == len(texts) + 300
+    assert sum(row.occurrences for row in often.summary()) == len(texts) + 300
 
 
 def test_other_flows_through_every_interface(guided, cli, tmp_path, write):

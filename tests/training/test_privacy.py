@@ -56,5 +56,5 @@ def test_a_saved_pipeline_and_the_encoders_evidence(private, seeds, tmp_path):
     assert not any(secret.encode() in nlp.to_bytes().lower() for secret in SECRETS)
     doc = nlp("They assemble steel cars at the plant.")
     (span,) = doc.spans["senses"]
-    assert span.label_ == "factory" and span._.evidence[-1] == "reads like uses with 'worker'"
+    assert span.label_ == "factory" and "like the training contexts of 'factory'" in span._.evidence
     assert any(reason.endswith("nearby") for reason in span._.evidence)

@@ -1,7 +1,9 @@
 """`train` and `demo`."""
 
 import sys
+import textwrap
 from contextlib import nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,10 +29,23 @@ DEMO_TEXTS = [
 
 
 def print_summary(model: "TrainedModel") -> None:
-    rows = [(*row[:-1], ", ".join(row.top_rules)) for row in model.summary()]
-    print_table(
-        ["word", "sense", "occurrences", "seeded", "labelled", "top rules"], rows, sys.stderr
-    )
+    """Print a row for each sense, and then training's verdict on each word."""
+    rows = [
+        (row.word, row.sense, row.seeded, row.occurrences, ", ".join(row.top_rules))
+        for row in model.summary()
+    ]
+    print_table(["word", "sense", "seeded", "occurrences", "top rules"], rows, sys.stderr)
+    for name, word in model.words.items():
+        if verdict := word.training.verdict:
+            say(
+                f"\n{name}: expect about {verdict.expected_accuracy:.0%} of the answers to be right."
+            )
+            for sense, synsets in zip(word.senses, verdict.wordnet, strict=True):
+                for synset in synsets:
+                    say(f"  {sense} means {textwrap.shorten(synset, 90, placeholder='...')}")
+            for contradiction in chain.from_iterable(verdict.contradictions):
+                say(f"  {contradiction}")
+            say(f"  Next: {verdict.advice}")
     cut_short = [
         name for name, word in model.words.items() if word.training.stopped == "max_rounds"
     ]

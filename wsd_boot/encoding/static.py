@@ -10,6 +10,7 @@ import orjson
 from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
+from wsd_boot.encoding import sentences
 from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, get_encoder
 from wsd_boot.encoding.passages import Passage
 from wsd_boot.encoding.vectors import encoder_of, unit
@@ -21,8 +22,8 @@ from wsd_boot.text.language import Language, fold, get_language
 log = logging.getLogger(__name__)
 
 WORD_ENCODERS = {
-    ENGLISH: "sentence-transformers/all-MiniLM-L6-v2",
-    MULTILINGUAL: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    ENGLISH: sentences.SMALL_ENGLISH,
+    MULTILINGUAL: sentences.ANY_LANGUAGE,
 }
 """For each default encoder, one that was trained to make like meanings close."""
 TABLE_VERSION = 1

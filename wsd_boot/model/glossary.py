@@ -2,104 +2,116 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from wsd_boot.encoding import sentences
-from wsd_boot.encoding.vectors import Vectors
-from wsd_boot.learners.prediction import Floats, best, log, softmax
-from wsd_boot.model.fitted import fitted_weights
+from wsd_boot.encoding import sentences, vectors
+from wsd_boot.encoding.encoder import LAST_FOUR, Encoder, get_encoder
+from wsd_boot.learners.prediction import Labels
+from wsd_boot.model import evidence, measures
+from wsd_boot.model.deciding import as_answers, choose
+from wsd_boot.model.descriptions import Descriptions, SentenceComparison, describe
+from wsd_boot.model.dictionary import Link, link_measures, link_senses, synsets_of
+from wsd_boot.model.scorer import Measures, Scorer, weights_for
 from wsd_boot.records import Answer
-from wsd_boot.seeds.patterns import Compiled, seeds_fired
-from wsd_boot.seeds.targets import Sense
+from wsd_boot.seeds.patterns import Compiled, seed_distances
 from wsd_boot.settings import Settings
 from wsd_boot.text.occurrences import Occurrence
-
-PRIOR = 0.5
-"""The log odds, before its context is seen, that a use has a listed sense and is not `other`."""
-SEED_ODDS = 3.0
-QUOTED = 80
-"""Characters of a definition in the evidence."""
+from wsd_boot.wordnet.bundle import bundled_encoder
+from wsd_boot.wordnet.views import WordNetView
 
 
-def weights_name(word: str, language: str) -> str:
-    """Cosines have another scale in each sentence encoder, and with an acronym's vector left out."""
-    kind = "acronym" if sentences.is_acronym(word) else "word"
-    return f"defined {kind}, {'English' if language == 'en' else 'multilingual'}"
+class Entry(NamedTuple):
+    """A word of a glossary, as a model keeps it."""
+
+    compiled: Compiled
+    scorer: Scorer
+
+    def uses_dictionary(self, language: str) -> bool:
+        """Whether WordNet helps with this word. If not, a larger sentence encoder stands alone."""
+        reads_it = language == "en" and "dictionary" in self.scorer.measures
+        return reads_it and bool(synsets_of(self.compiled.target))
 
 
-def _described(sense: Sense) -> str:
-    return " ".join(
-        [sense.definition or "", *(text.replace("*", "") for text in sense.examples[:2])]
-    )
+def entries_for(targets: Mapping[str, Compiled], settings: Settings) -> dict[str, Entry]:
+    """Give each word the package's scorer."""
+    return {word: Entry(one, weights_for(word, settings).scorer) for word, one in targets.items()}
+
+
+class EncodedEntry:
+    """A word of a glossary whose definitions have been encoded and linked to WordNet."""
+
+    def __init__(self, entry: Entry, settings: Settings, linker: Scorer, cached: bool) -> None:
+        self.compiled, self.scorer = entry
+        target, uses_dictionary = self.compiled.target, entry.uses_dictionary(settings.language)
+        self.comparison = SentenceComparison.of(
+            target, settings.language, not uses_dictionary, cached
+        )
+        self.settings = with_taggers_encoder(settings)
+        self.descriptions: Descriptions | None = None
+        self.link: Link | None = None
+        if uses_dictionary:
+            self.descriptions = describe(target, self.settings, None, cached)
+            measured = link_measures(target, self.descriptions, cached=cached)
+            self.link = link_senses(target, measured, linker, cached)
+
+    def measure(
+        self, occurrences: Sequence[Occurrence], cached: bool
+    ) -> tuple[Measures, Labels, WordNetView | None]:
+        """Return the occurrences' measures, the distances of their seeds, and the tagger's view."""
+        target, view = self.compiled.target, None
+        seeds = seed_distances(self.compiled, occurrences, self.settings)
+        if self.link:
+            encoded = vectors.encode(occurrences, self.settings, cached)
+            view = measures.view_for(target, self.descriptions, occurrences, encoded)
+        measured = measures.of_target(self.compiled, seeds)
+        measured |= measures.of_dictionary(target, self.descriptions, self.link, occurrences, view)
+        measured |= self.comparison.measures(occurrences, cached)
+        return measured, seeds, view
+
+    def answers(
+        self, occurrences: Sequence[Occurrence], closed: bool, cached: bool
+    ) -> list[Answer]:
+        """Return an answer for each occurrence."""
+        measured, seeds, view = self.measure(occurrences, cached)
+        senses, confidences = choose(self.scorer.chances(measured), self.compiled.target, closed)
+        reasons = evidence.of_glossary(
+            self.compiled, self.scorer, measured, senses, occurrences, seeds, self.link, view
+        )
+        return list(as_answers(self.compiled.target, senses, confidences, reasons, "glossary"))
+
+
+def with_taggers_encoder(settings: Settings) -> Settings:
+    """Return the settings with the encoder and the layers that the WordNet tagger reads."""
+    encoder, revision = bundled_encoder()
+    return settings.replace(encoder=encoder, revision=revision, layers=LAST_FOUR)
 
 
 class Glossary:
     """A word's definitions are encoded when it is first met, so unused entries cost nothing."""
 
-    def __init__(self, entries: Mapping[str, Compiled], settings: Settings) -> None:
+    def __init__(self, entries: Mapping[str, Entry], settings: Settings) -> None:
         self._entries, self._settings = entries, settings
-        self._definitions: dict[str, Vectors] = {}
+        self._encoded: dict[str, EncodedEntry] = {}
+
+    def encoders(self) -> list[Encoder]:
+        """Load and return every encoder that some entry needs."""
+        language = self._settings.language
+        linked = {entry.uses_dictionary(language) for entry in self._entries.values()}
+        found = [get_encoder(sentences.encoder_name(language, not one)) for one in sorted(linked)]
+        return [*found, get_encoder(*bundled_encoder())] if True in linked else found
 
     def decide(self, occurrences: Sequence[Occurrence], closed: bool, cached: bool) -> list[Answer]:
+        """Return an answer for each occurrence of any of the glossary's words."""
         rows_of = defaultdict(list)
         answers: dict[int, Answer] = {}
         for row, occurrence in enumerate(occurrences):
             rows_of[occurrence.word].append(row)
-        self._encode_definitions([word for word in rows_of if word not in self._definitions])
-        uses = sentences.of_uses(occurrences, self._settings.language, cached)
         for word, rows in rows_of.items():
-            own = self._answers(
-                self._entries[word], [occurrences[r] for r in rows], uses[rows], closed
-            )
+            if word not in self._encoded:
+                linker = weights_for(word, self._settings).linker
+                self._encoded[word] = EncodedEntry(
+                    self._entries[word], self._settings, linker, cached
+                )
+            own = self._encoded[word].answers([occurrences[row] for row in rows], closed, cached)
             answers.update(zip(rows, own, strict=True))
         return [answers[row] for row in range(len(occurrences))]
-
-    def _encode_definitions(self, words: list[str]) -> None:
-        texts = [
-            [(w, _described(sense)) for sense in self._entries[w].target.senses] for w in words
-        ]
-        if texts:
-            encoded = sentences.of_definitions(
-                [t for some in texts for t in some], self._settings.language, cached=False
-            )
-            parts = np.split(encoded, np.cumsum(list(map(len, texts)))[:-1])
-            self._definitions.update(zip(words, parts, strict=True))
-
-    def _scores(self, entry: Compiled, uses: Vectors) -> Floats:
-        """Each sense's log odds against fitting no definition."""
-        word, other = entry.target.word, entry.target.other
-        choosing, slope, bias = fitted_weights()[weights_name(word, self._settings.language)]
-        cosines = uses.astype(float) @ self._definitions[word].T
-        defined = np.array([bool(sense.definition) for sense in entry.target.senses])
-        fit = slope * cosines[:, defined].max(axis=1, keepdims=True) + bias + PRIOR
-        scores = log(softmax(np.where(defined, choosing * cosines, -np.inf))) + fit
-        if other is not None:  # It is never limited to its definition.
-            scores[:, other] = np.logaddexp(scores[:, other], 0)
-        return scores
-
-    def _answers(
-        self, entry: Compiled, occurrences: list[Occurrence], uses: Vectors, closed: bool
-    ) -> list[Answer]:
-        senses, other, scores = entry.target.senses, entry.target.other, self._scores(entry, uses)
-        fired = seeds_fired(entry, occurrences, self._settings)
-        for row, patterns in enumerate(fired):
-            scores[row, [pattern.sense for pattern in patterns]] += SEED_ODDS
-        if closed and other is not None:
-            scores[:, other] = -np.inf
-        answers = []
-        for number, confidence, patterns in zip(*best(softmax(scores)), fired, strict=True):
-            evidence = [
-                f"'{pattern.text}' nearby" for pattern in patterns if pattern.sense == number
-            ]
-            definition = senses[number].definition or ""
-            quoted = definition[:QUOTED] + "..." * (len(definition) > QUOTED)
-            evidence.append(
-                "unlike every listed definition"
-                if number == other
-                else f'like the definition "{quoted}"'
-            )
-            answers.append(
-                Answer(senses[number].name, round(float(confidence), 4), evidence, "glossary")
-            )
-        return answers

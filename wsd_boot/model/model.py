@@ -18,7 +18,7 @@ from wsd_boot.errors import EncoderError, InputError
 from wsd_boot.execution.process import collection_paused
 from wsd_boot.model import folders, storage
 from wsd_boot.model.deciding import ENCODED_AT_ONCE, Decisions
-from wsd_boot.model.glossary import Glossary
+from wsd_boot.model.glossary import Entry, Glossary, entries_for
 from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import SenseSummary, WordModel
 from wsd_boot.records import Answer
@@ -42,7 +42,7 @@ class TrainedModel:
     probe: Probe | None = None
     """How the encoder behaved in training. Format 1 did not record that."""
     shared: Shared | None = None
-    glossary: Mapping[str, Compiled] = field(default_factory=dict)
+    glossary: Mapping[str, Entry] = field(default_factory=dict)
     """The words that were not learned from text, and are decided by their definitions."""
 
     def __post_init__(self) -> None:
@@ -81,10 +81,14 @@ class TrainedModel:
         return cls.from_files(folders.read_folder(Path(path)), str(path))
 
     @classmethod
-    def from_glossary(cls, source: SeedSource, language: str, encoding: str | None = None) -> Self:
-        settings = Settings(learner="glossary", language=get_language(language).nlp.lang)
+    def from_glossary(
+        cls, source: SeedSource, language: str, encoding: str | None = None, held_out: bool = False
+    ) -> Self:
+        """Make a model that decides by definitions alone. `held_out` is as in `Settings`."""
+        code = get_language(language).nlp.lang
+        settings = Settings(learner="glossary", language=code, held_out=held_out)
         targets = (t if t.closed else t.opened() for t in read_glossary(source, encoding))
-        return cls(settings, {}, glossary=compile_targets(targets, settings.language))
+        return cls(settings, {}, glossary=entries_for(compile_targets(targets, code), settings))
 
     @classmethod
     def open(cls, model: "ModelSource") -> "TrainedModel | None":
@@ -97,12 +101,13 @@ class TrainedModel:
         return hashlib.sha256(self.to_files()[folders.MANIFEST]).hexdigest()[:16]
 
     def summary(self) -> list[SenseSummary]:
-        """A row for each sense: how many occurrences were seeded and labelled, and its top rules."""
+        """Return a row for each sense, with its counts, its top rules and training's verdict."""
         return [row for word in self.words.values() for row in word.summary()]
 
     @cached_property
     def targets(self) -> dict[str, Compiled]:
-        return {name: word.compiled for name, word in self.words.items()} | dict(self.glossary)
+        learned = {name: word.compiled for name, word in self.words.items()}
+        return learned | {name: entry.compiled for name, entry in self.glossary.items()}
 
     @cached_property
     def finder(self) -> Finder:
@@ -145,13 +150,14 @@ class TrainedModel:
             for rows in np.array_split(
                 np.flatnonzero(defined), defined.sum() // ENCODED_AT_ONCE + 1
             )
-            for answer in self._glossary.decide(spans.take(rows).occurrences(), closed, cached)
+            for answer in self.defined.decide(spans.take(rows).occurrences(), closed, cached)
         )
         others = repeat(None) if engine == "rules" else by_definition
         return (next(others if is_defined else learned) for is_defined in defined)
 
     @cached_property
-    def _glossary(self) -> Glossary:
+    def defined(self) -> Glossary:
+        """The decider of the glossary's words."""
         return Glossary(self.glossary, self.settings)
 
     def _learned(

@@ -17,8 +17,6 @@ from wsd_boot.text.contexts import Contexts
 from wsd_boot.text.language import fold
 
 PARTS_OF_SPEECH = ("", "NOUN", "PROPN", "VERB", "ADJ", "ADV")
-INFLECTION_WEIGHT = 0.5
-"""The form and the part of speech say much the same, so each counts half."""
 
 
 class Shapes(NamedTuple):
@@ -56,27 +54,25 @@ class Profiles(Part):
     scale: Floats
     """These two have no axis of senses. They are for `Shared.meanings`."""
     centres: NDArray[np.float32]
-    leeway: Floats
-    """Log odds that the encoder adds for a sense so varied that its own contexts would not fit."""
+    usual_cosine: Floats
+    """The mean cosine of a sense's own contexts with its centre."""
     lemma_odds: NDArray[np.float32]
     """For each rule: what its lemma adds to `unseen_odds`, which every lemma has."""
     unseen_odds: Floats
+    usual_familiarity: Floats
+    """The mean of `word_odds` over a sense's own contexts."""
 
-    def by_meaning(self, meanings: Floats) -> Floats:
-        return measures(meanings @ self.centres, self.sizes)
+    def familiarity(self, lemma_odds: Floats, lemmas: Labels) -> Floats:
+        """Return how much more familiar each context's words are to each sense than is usual.
 
-    def by_wording(self, seen: Floats, lemmas: Labels) -> Floats:
-        """`seen` is each context's sum of `lemma_odds`, and `lemmas` how many it has."""
-        # Words that keep company are not independent, so evidence grows as the root of their number.
-        odds = (seen + np.outer(lemmas, self.unseen_odds)) / np.sqrt(np.maximum(lemmas, 1))[:, None]
-        return measures(odds, self.sizes)
-
-    def shape_odds(self, shapes: Shapes) -> Floats:
-        """What the target's case and inflection add, by naive Bayes, to the log odds of fitting."""
-        inflection = self.form_odds[shapes.form] + self.pos_odds[shapes.pos]
-        return self.case_odds[shapes.case] + INFLECTION_WEIGHT * inflection
+        Args:
+            lemma_odds: Each context's sum of the profile's `lemma_odds`.
+            lemmas: The number of lemmas in each context.
+        """
+        odds = lemma_odds + np.outer(lemmas, self.unseen_odds)
+        return word_odds(odds, lemmas) - self.usual_familiarity
 
 
-def measures(likeness: Floats, sizes: Floats) -> Floats:
-    """A regression's inputs: likeness to a profile, how few contexts made that, and 1 for the bias."""
-    return np.stack(np.broadcast_arrays(likeness, 1 / (sizes + 1), 1), axis=-1)
+def word_odds(summed: Floats, lemmas: Labels) -> Floats:
+    """Divide summed log odds by the root of the number of lemmas, since those are correlated."""
+    return summed / np.sqrt(np.maximum(lemmas, 1))[:, None]

@@ -28,7 +28,7 @@ class Rules(Part):
     static: NDArray[np.float32] | None = None
     """From the direction of a context's static vectors to the log of one more factor."""
     seed_odds: Floats | None = None
-    """For each seed, the log odds that it adds to its sense: next to the target, and further off."""
+    """For each seed, its weight next to the target and further off. A rare seed's is larger."""
 
     @cached_property
     def _index(self) -> tuple[NDArray[np.int64], Labels]:

@@ -20,11 +20,8 @@ class Shared(Part):
     """The language's commonest, in that order."""
     table: NDArray[np.int8]
     """Their static vectors."""
-    rules_fit: Floats
-    encoder_fit: Floats
-    """For each engine, a logistic regression from `Profiles`' measures to whether a sense fits."""
     projection: NDArray[np.float16] | None = None
-    """From a contextual vector and a 1 to the WordNet tagger's space, if that is known."""
+    """From a contextual vector and a 1 to the WordNet tagger's space. Format 2 saved this."""
 
     @cached_property
     def _rows(self) -> dict[str, int]:

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,20 +14,24 @@ from safetensors import numpy as safetensors
 from wsd_boot.encoding.encoder import Probe
 from wsd_boot.errors import ModelError
 from wsd_boot.learners.prediction import Prediction
-from wsd_boot.model import format_1
+from wsd_boot.model import migration
+from wsd_boot.model.descriptions import Descriptions
+from wsd_boot.model.dictionary import Link
 from wsd_boot.model.folders import MANIFEST
+from wsd_boot.model.glossary import Entry
 from wsd_boot.model.profiles import Profiles
 from wsd_boot.model.rules import Rules
+from wsd_boot.model.scorer import Scorer
 from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import Head, Line, Sample, TrainingLog, WordModel
 from wsd_boot.seeds.patterns import Compiled
 from wsd_boot.settings import Settings
 from wsd_boot.text.features import Feature
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
-class _Entry(NamedTuple):
+class _Word(NamedTuple):
     """All of a word that is not an array."""
 
     compiled: Compiled
@@ -35,17 +40,19 @@ class _Entry(NamedTuple):
     lines: tuple[Line, ...]
     training: TrainingLog
     threshold: float
+    scorer: str | None
+    """The name under which its scorer's arrays are saved. Words that have the same one share them."""
 
 
-_ENTRIES = TypeAdapter(tuple[list[_Entry], list[Compiled]])
-"""The learned words, and the glossary's."""
+_ENTRIES = TypeAdapter(tuple[list[_Word], list[tuple[Compiled, str]]])
+"""The learned words, and the glossary's with the names of their scorers."""
 Contents = tuple[
     Settings,
     Mapping[str, WordModel],
     tuple[str, ...],
     Probe | None,
     Shared | None,
-    Mapping[str, Compiled],
+    Mapping[str, Entry],
 ]
 
 
@@ -60,14 +67,24 @@ def _checksum(manifest: dict[str, Any]) -> str:
 
 def pack(contents: Contents) -> dict[str, bytes]:
     settings, words, problems, probe, shared, glossary = contents
+    scorers: dict[str, Scorer] = {}
+
+    @cache
+    def name_of(scorer: Scorer) -> str:
+        name = _digest(safetensors.save(scorer.to_arrays()))
+        scorers[name] = scorer
+        return name
+
+    defined = [(entry.compiled, name_of(entry.scorer)) for entry in glossary.values()]
     entries = [
-        _Entry(
+        _Word(
             w.compiled,
             w.rules.features,
             w.rules.prediction,
             w.sample.lines,
             w.training,
             w.threshold,
+            name_of(w.scorer) if w.scorer else None,
         )
         for w in words.values()
     ]
@@ -77,13 +94,15 @@ def pack(contents: Contents) -> dict[str, bytes]:
         for name, part in word.parts.items()
         for field, array in part.arrays.items()
     }
+    for name, scorer in scorers.items():
+        arrays |= scorer.to_arrays(f"scorers.{name}.")
     if shared:
         lemmas = np.frombuffer(orjson.dumps(shared.lemmas), np.uint8)
         arrays |= {
             f"all.shared.{field}": np.ascontiguousarray(a)
             for field, a in (shared.arrays | {"lemmas": lemmas}).items()
         }
-    text, numbers = _ENTRIES.dump_json((entries, list(glossary.values()))), safetensors.save(arrays)
+    text, numbers = _ENTRIES.dump_json((entries, defined)), safetensors.save(arrays)
     files = {f"words-{_digest(text)}.json": text, f"arrays-{_digest(numbers)}.safetensors": numbers}
     manifest = {
         "format": "wsd_boot model",
@@ -120,7 +139,7 @@ def _manifest(files: dict[str, bytes], name: str) -> dict[str, Any]:
     return manifest
 
 
-def _word(entry: _Entry, arrays: dict[str, dict[str, Any]]) -> WordModel:
+def _word(entry: _Word, arrays: dict[str, dict[str, Any]], scorers: dict[str, Scorer]) -> WordModel:
     return WordModel(
         entry.compiled,
         Rules(entry.features, entry.prediction, **arrays["rules"]),
@@ -129,6 +148,9 @@ def _word(entry: _Entry, arrays: dict[str, dict[str, Any]]) -> WordModel:
         entry.training,
         entry.threshold,
         Profiles(**arrays["profiles"]) if "profiles" in arrays else None,
+        Descriptions(**arrays["descriptions"]) if "descriptions" in arrays else None,
+        Link(**arrays["link"]) if "link" in arrays else None,
+        scorers[entry.scorer] if entry.scorer else None,
     )
 
 
@@ -144,14 +166,18 @@ def unpack(files: dict[str, bytes], name: str) -> Contents:
         number, part, field = key.split(".")
         arrays[number][part][field] = array
     settings, probe = manifest["settings"], manifest.get("probe")
-    if manifest["format_version"] == 1:
-        format_1.refuse_unknown_tokens(arrays.values(), name)
-        settings, text = format_1.settings(settings), format_1.entries(text)
+    if (version := manifest["format_version"]) < FORMAT_VERSION:
+        contents = orjson.loads(text)
+        if version == 1:
+            settings, contents = migration.from_format_1(settings, contents, arrays, name)
+        text = orjson.dumps(migration.from_format_2(settings["language"], contents, arrays))
     entries, glossary = _ENTRIES.validate_json(text)
+    scorers = {key: Scorer.from_arrays(saved) for key, saved in arrays["scorers"].items()}
     words = {
-        entry.compiled.target.word: _word(entry, arrays[str(number)])
+        entry.compiled.target.word: _word(entry, arrays[str(number)], scorers)
         for number, entry in enumerate(entries)
     }
     probe = probe and Probe(probe[0], tuple(probe[1]))
-    shared, defined = _shared(arrays["all"]["shared"]), {c.target.word: c for c in glossary}
+    shared = _shared(arrays["all"]["shared"])
+    defined = {one.target.word: Entry(one, scorers[scorer]) for one, scorer in glossary}
     return Settings(**settings), words, tuple(manifest["problems"]), probe, shared, defined

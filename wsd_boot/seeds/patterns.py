@@ -84,6 +84,11 @@ class Compiled:
         return np.array(distances, np.intp).reshape(-1, len(left)).T
 
     @cached_property
+    def seed_senses(self) -> NDArray[np.float64]:
+        """A matrix of seeds by senses, with a 1 for each seed's own sense."""
+        return np.eye(len(self.target.senses))[[pattern.sense for pattern in self.patterns]]
+
+    @cached_property
     def _features(self) -> list[Feature]:
         return [pattern.feature(distance) for pattern in self.patterns for distance in (1, 2)]
 
@@ -98,18 +103,21 @@ class Compiled:
         return not (tag and self.target.pos) or tag == UNIVERSAL[self.target.pos or ""]
 
 
+def seed_distances(
+    compiled: Compiled, occurrences: Sequence[Occurrence], settings: Settings
+) -> Ints:
+    """Return `Compiled.fired` for occurrences whose contexts have not been read yet."""
+    if not (compiled.patterns and occurrences):
+        return np.zeros((len(occurrences), len(compiled.patterns)), np.intp)
+    slices = contexts(Spans.of(occurrences), settings)
+    return np.vstack([compiled.fired(read, slice(None), settings.window) for read in slices])
+
+
 def seeds_fired(
     compiled: Compiled, occurrences: Sequence[Occurrence], settings: Settings
 ) -> list[list[Pattern]]:
-    if not compiled.patterns:
-        return [[] for _ in occurrences]
-    slices = contexts(Spans.of(occurrences), settings)
-    rows = (
-        row
-        for read in slices
-        for row in compiled.fired(read, slice(None), settings.window).tolist()
-    )
-    return [list(compress(compiled.patterns, row)) for row in rows]
+    distances = seed_distances(compiled, occurrences, settings)
+    return [list(compress(compiled.patterns, row)) for row in distances.tolist()]
 
 
 def finder_for(targets: Mapping[str, Compiled], language: str) -> Finder:
@@ -117,13 +125,18 @@ def finder_for(targets: Mapping[str, Compiled], language: str) -> Finder:
 
 
 def compile_targets(targets: Iterable[Target], code: str) -> dict[str, Compiled]:
+    return {compiled.target.word: compiled for compiled in compile_each(targets, code)}
+
+
+def compile_each(targets: Iterable[Target], code: str) -> list[Compiled]:
+    """Compile the targets in order, with one pass over the language's lemma table."""
     targets, language = list(targets), get_language(code)
     texts = [seed for target in targets for sense in target.senses for seed in sense.seeds]
     words = [token for text in texts for token in language.split(text)]
     inflector = Inflector(
         language, words + [w for t in targets for w in fold(spelt_out(t.word)).split()]
     )
-    return {target.word: _compile(target, inflector) for target in targets}
+    return [_compile(target, inflector) for target in targets]
 
 
 def with_heads(compiled: Compiled, heads: Iterable[str], code: str) -> Compiled:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from wsd_boot import __version__
 from wsd_boot.corpus.documents import Document, batches, split
 from wsd_boot.encoding import vectors
-from wsd_boot.encoding.sentences import sentence_encoder
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.execution.process import collection_paused
 from wsd_boot.model.model import ModelSource, TrainedModel
@@ -153,7 +152,7 @@ class Tagger:
             if model.settings.encoder:
                 encoders.append(vectors.encoder_of(model.settings).fingerprint)
             if model.glossary:
-                encoders.append(sentence_encoder(model.settings.language).fingerprint)
+                encoders += [encoder.fingerprint for encoder in model.defined.encoders()]
         if self.uses_wordnet:
             encoders.append(self._wordnet.fingerprint)
         described = (
@@ -238,7 +237,7 @@ class Tagger:
         answers = model.decide(spans, self.options.engine, self.options.closed, docs=docs)
         for (number, start, end, word), answer in zip(spans.places(), answers, strict=True):
             if answer:
-                document, (sense, confidence, evidence, engine, _) = documents[number], answer
+                document, (sense, confidence, evidence, engine) = documents[number], answer
                 record = Record(
                     doc=document.id, start=document.offset + start, end=document.offset + end,
                     text=spans.texts[number][start:end], word=word, sense=sense,

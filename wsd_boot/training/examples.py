@@ -12,11 +12,12 @@ from scipy import sparse
 
 from wsd_boot import progress
 from wsd_boot.corpus.documents import Document
-from wsd_boot.encoding.vectors import passage, passage_key
+from wsd_boot.encoding.vectors import passage, passage_key, unit
 from wsd_boot.errors import SeedError
 from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Floats, Labels, Matrix
 from wsd_boot.model.profiles import Shapes, shapes_of
+from wsd_boot.model.shared import Shared
 from wsd_boot.seeds.patterns import Compiled, finder_for
 from wsd_boot.seeds.targets import unstar
 from wsd_boot.settings import Settings
@@ -46,8 +47,6 @@ class Examples:
     """How far to believe each seed's label."""
     trusted: NDArray[np.bool_]
     """Marks the labels that a learner may not overrule."""
-    made_up: tuple[int, ...] = ()
-    """The senses that nothing labelled, whose examples were made from their descriptions."""
 
     @property
     def senses(self) -> list[str]:
@@ -64,9 +63,15 @@ class Examples:
 
     def seeded(self) -> Labels:
         known, copies = self.labels >= 0, np.maximum(self.copies, 1)
-        counts = np.bincount(self.labels[known], copies[known], len(self.senses)).astype(int)
-        counts[list(self.made_up)] = 0
-        return counts
+        return np.bincount(self.labels[known], copies[known], len(self.senses)).astype(int)
+
+    def static(self, rows: Labels, shared: Shared) -> Floats:
+        """Return the direction of the sum of the static vectors of each of these rows' lemmas."""
+        lemmas = (f.first if f.template is Template.NEARBY else "" for f in self.features)
+        X = self.X[rows].tocoo()
+        places = shared.rows(lemmas)[X.col]
+        bags, vectors = shared.bags(X.row[places >= 0], places[places >= 0], len(rows))
+        return unit(bags @ vectors)
 
 
 def written_examples(compiled: Compiled, settings: Settings) -> Iterator[Labelled]:

@@ -5,20 +5,28 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
+from wsd_boot.encoding.vectors import FLOAT16_MAX
 from wsd_boot.errors import InputError
 from wsd_boot.learners.base import Learner
 from wsd_boot.learners.guided import Guided
 from wsd_boot.learners.guided.geometry import principal_space, sparse_vectors
 from wsd_boot.learners.guided.linear import ABSENT
 from wsd_boot.learners.prediction import Floats, Labels, Prediction, best
+from wsd_boot.model.deciding import Decisions
 from wsd_boot.model.rules import Rules
-from wsd_boot.model.words import Head, Sample, TrainingLog, WordModel
+from wsd_boot.model.words import NEVER_SURE, Head, Sample, TrainingLog, WordModel
 from wsd_boot.settings import Settings
+from wsd_boot.text.contexts import contexts
+from wsd_boot.text.occurrences import Spans
 from wsd_boot.training.examples import Examples
+from wsd_boot.training.first_chances import EncodedSample
 from wsd_boot.training.privacy import shareable
 from wsd_boot.training.profiling import profile
 from wsd_boot.training.tasks import Task
+from wsd_boot.training.verdicts import verdict_on
+from wsd_boot.wordnet.views import candidate_senses
 
 SAMPLE_DIMENSIONS = 32
 ROUNDS_KEPT, FIRST_ROUNDS = 200, 50
@@ -26,22 +34,26 @@ ROUNDS_KEPT, FIRST_ROUNDS = 200, 50
 CHECKED_ROWS = 2000
 LEAST_EFFECT = 1e-3
 """A rule whose θ differs less than this between the senses is not kept."""
-UNDISPUTED = 0.75
-SEED_ODDS = np.log([200, 20])
-"""What a seed adds to its sense if training never saw it fire: next to the target, and further off."""
-SEED_HITS = 5
-"""With this many hits, half of that is left. By then the engines have learned from them."""
-SEEDLESS_DOUBT = 0.5
-"""Even odds that a group far from every seed is a sense of its own, however like a listed one."""
-DISAGREEMENT = 0.01
-"""The share of held-out rows on which rules that are sure enough may differ from the encoder."""
-THRESHOLDS = 0.8, 0.99
-ROWS_TO_TRUST = 5000
-"""A threshold may lie 1 / this further below 1 for each held-out row."""
+SURE_ENOUGH = 0.8
+"""The cascade asks the encoder wherever the rules' confidence is below this."""
+RIDGE_PENALTY = 0.5
 
 
 def word_model(task: Task, learner: Learner, settings: Settings) -> WordModel:
-    """`learner` has been fitted to the task. It has no column for a sense that had no label."""
+    """Keep what tagging needs of a learner that was fitted to the task, and judge the result."""
+    word = learned_word(task, learner, settings)
+    if task.sample:
+        word = replace(word, sample=_with_answers(word, task.sample))
+        word = replace(word, training=replace(word.training, verdict=verdict_on(word, task.sample)))
+    senses, examples = final_senses(task, learner, word), task.examples
+    answered = np.bincount(senses, examples.copies, len(word.senses)).astype(int)
+    disputed = senses if task.sample else learner.transduction_[np.argsort(task.rows)]
+    counts = {"answered": tuple(answered.tolist()), "seeds": _seed_counts(examples, disputed)}
+    return replace(word, training=replace(word.training, **counts))  # type: ignore[arg-type]
+
+
+def learned_word(task: Task, learner: Learner, settings: Settings) -> WordModel:
+    """Return the word as the learner leaves it. The learner has no column for a sense with no label."""
     examples, labels, history = task.examples, learner.transduction_, learner.history_
     copies = examples.copies[task.rows]
     labelled = np.bincount(labels[labels >= 0], copies[labels >= 0], len(examples.senses))
@@ -54,7 +66,6 @@ def word_model(task: Task, learner: Learner, settings: Settings) -> WordModel:
         tuple(labelled.astype(int).tolist()),
         tuple((n + 1, _rounded(r.H), _rounded(r.K), r.labelled, r.changed) for n, r in rounds),
         learner.termination_condition_,
-        _seed_counts(task, labels),
     )
     (rules, kept), (head, points) = _rules(task, learner, settings), _head(task, learner)
     word = WordModel(
@@ -63,10 +74,43 @@ def word_model(task: Task, learner: Learner, settings: Settings) -> WordModel:
     return _guided(word, task, learner, kept) if isinstance(learner, Guided) else word
 
 
-def _seed_counts(task: Task, labels: Labels) -> tuple[tuple[int, int], ...]:
-    fires, copies = task.examples.hits[task.rows].tocsc(), task.examples.copies[task.rows]
-    counts = []
-    for column, pattern in enumerate(task.examples.compiled.patterns):
+def final_senses(task: Task, learner: Learner, word: WordModel) -> Labels:
+    """Return each example's sense: the model's answer in the sample, and elsewhere the learner's."""
+    guesses = learner.classes_[best(learner.label_distributions_)[0]]
+    senses = np.where(learner.transduction_ >= 0, learner.transduction_, guesses)
+    senses[: task.sampled] = word.sample.senses
+    return senses[np.argsort(task.rows)]
+
+
+def _with_answers(word: WordModel, sample: EncodedSample) -> Sample:
+    """Return the word's sample with the encoder engine's answers. A labelled example keeps its label."""
+    settings, answers = sample.settings, []
+    vectors = {
+        o.context: vector for o, vector in zip(sample.occurrences, sample.encoded.raw, strict=True)
+    }
+    for read in contexts(Spans.of(sample.occurrences), settings):
+        decisions = Decisions(
+            read, {sample.target.word: word}, sample.shared, settings.window, False
+        )
+        decisions.ask_encoder(
+            "encoder", lambda asked: np.array([vectors[o.context] for o in asked])
+        )
+        answers += decisions.answers
+    senses, confidences = word.sample.senses.copy(), word.sample.confidences.copy()
+    for row, answer in enumerate(answers):
+        if answer:
+            confidences[row] = answer.confidence
+            if not sample.examples.trusted[sample.rows[row]]:
+                senses[row] = word.senses.index(answer.sense)
+    # The learner's round 0 has all of the scorer's first labels. The report's has only the seeds'.
+    is_seeded = sample.examples.labels[sample.rows] == senses
+    rounds = np.where(is_seeded, 0, np.maximum(word.sample.rounds, 1)).astype(np.int32)
+    return replace(word.sample, senses=senses, confidences=confidences, rounds=rounds)
+
+
+def _seed_counts(examples: Examples, labels: Labels) -> tuple[tuple[int, int], ...]:
+    fires, copies, counts = examples.hits.tocsc(), examples.copies, []
+    for column, pattern in enumerate(examples.compiled.patterns):
         rows = fires[:, [column]].indices
         disputed = rows[(labels[rows] >= 0) & (labels[rows] != pattern.sense)]
         counts.append((int(copies[rows].sum()), int(copies[disputed].sum())))
@@ -74,43 +118,61 @@ def _seed_counts(task: Task, labels: Labels) -> tuple[tuple[int, int], ...]:
 
 
 def _guided(word: WordModel, task: Task, learner: Guided, kept: np.ndarray) -> WordModel:
-    assert task.encoded and task.shared
-    labels, senses = learner.transduction_, len(word.senses)
-    profiles = profile(task.examples, task.rows, labels, task.encoded.raw, task.shared, kept)
-    static = _all_senses(
-        learner.static_ - learner.static_.mean(axis=1, keepdims=True), learner, senses
+    """Add the parts that the scorer's measures come from."""
+    assert task.sample
+    sample, labels, senses = task.sample, learner.transduction_, len(word.senses)
+    static = learner.static_ - learner.static_.mean(axis=1, keepdims=True)
+    # The fewer times a seed fired, the less the engines have learned of it.
+    hits = (task.examples.hits > 0).sum(axis=0)
+    rules = replace(
+        word.rules,
+        static=_all_senses(static, learner, senses).astype(np.float32),
+        seed_odds=np.outer((1 + hits) ** -0.5, [1, 0.5]),
     )
+    raw, meanings = sample.encoded.raw, sample.meanings
     return replace(
         word,
-        rules=replace(
-            word.rules, static=static.astype(np.float32), seed_odds=_seed_odds(task, labels)
-        ),
-        threshold=_threshold(
-            learner.held_out_, learner.classes_.searchsorted(labels[: task.sampled])
-        ),
-        profiles=profiles,
+        rules=rules,
+        sample=replace(word.sample, is_labelled=task.trusted[: task.sampled].copy()),
+        training=replace(word.training, measures=_measures_of_training(task, learner)),
+        threshold=_threshold(word, sample),
+        profiles=profile(task.examples, task.rows, labels, raw, meanings, sample.shared, kept),
+        descriptions=sample.descriptions,
+        link=task.link,
+        scorer=task.scorer,
     )
 
 
-def _seed_odds(task: Task, labels: Labels) -> Floats:
-    """The user's word counts until the corpus has had its say. A seed that it disputed adds nothing."""
-    hits, patterns = task.examples.hits[task.rows].tocsc(), task.examples.compiled.patterns
-    odds = np.zeros((len(patterns), 2))
-    for column, pattern in enumerate(patterns):
-        own = hits[:, [column]]
-        for kind, rows in enumerate([own.indices[own.data == 1], own.indices]):
-            if (labels[rows] == pattern.sense).sum() >= UNDISPUTED * len(rows):
-                odds[column, kind] = SEED_ODDS[kind] * SEED_HITS / (SEED_HITS + len(rows))
-    return odds
+def _threshold(word: WordModel, sample: EncodedSample) -> float:
+    """Return the confidence below which the cascade asks the encoder.
+
+    The rules are never enough if their text had only one sense, so that they cannot know what it
+    is not. Nor are they where `pos` was given for a word that WordNet has in another part of speech.
+    """
+    name, pos = sample.target.word, sample.target.pos
+    checks_pos = sample.view and pos and not sample.settings.pipeline
+    if word.has_no_rival or (checks_pos and candidate_senses(name, pos) != candidate_senses(name)):
+        return NEVER_SURE
+    return SURE_ENOUGH
 
 
-def _threshold(held_out: Floats, taught: Labels) -> float:
-    """The lowest confidence above which the rules seldom differed from the encoder."""
-    senses, confidences = best(held_out)
-    differing = np.sort(confidences[senses != taught])[::-1]
-    allowed = int(DISAGREEMENT * len(taught))
-    lowest = differing[allowed] if allowed < len(differing) else 0
-    return float(np.clip(max(lowest, 1 - len(taught) / ROWS_TO_TRUST), *THRESHOLDS))
+def _measures_of_training(task: Task, learner: Guided) -> dict[str, list[float]]:
+    """Measure how far the bootstrap's labels and rules can be believed."""
+    assert task.sample and task.first_chances is not None
+    chances, view = task.first_chances, task.sample.view
+    members = np.eye(chances.shape[1])[learner.transduction_[: task.sampled]]
+    shares = members / (members.sum(axis=0) + 1)
+    found = task.sample.counts | {
+        "first chance of its uses": (shares * chances).sum(axis=0),
+        "rules' errors": np.log(
+            1 - _all_senses(learner.agreement_, learner, chances.shape[1], 0.5)
+        ),
+        "first confidence": np.full(chances.shape[1], chances.max(axis=1).mean()),
+    }
+    if view and task.link:
+        found["dictionary, of its uses"] = (shares * (view.synsets @ task.link.chances)).sum(axis=0)
+        found["gloss likeness, of its uses"] = view.gloss_likeness @ shares
+    return {name: values.round(4).tolist() for name, values in found.items()}
 
 
 def _rounded(objective: float) -> float | None:
@@ -164,41 +226,23 @@ def _rules(task: Task, learner: Learner, settings: Settings) -> tuple[Rules, np.
     return rules, kept
 
 
-def _reliability(task: Task, labels: Labels) -> Floats:
-    """Laplace's rule of succession, on each sense's first labels. `other` needs none.
-
-    A sense that took in a group far from every seed is less reliable, by that group's share of it.
-    """
-    senses = len(task.examples.senses)
-    first = np.bincount(task.y[task.y >= 0], minlength=senses)
-    reliability = (first + 1) / (first + 2)
-    if task.seedless is not None:
-        sampled, seedless = (
-            labels[: task.sampled],
-            np.isin(task.rows[: task.sampled], task.seedless),
-        )
-        taken_in = np.bincount(sampled, seedless, senses)
-        shares = taken_in / np.maximum(np.bincount(sampled, minlength=senses), 1)
-        reliability *= 1 - SEEDLESS_DOUBT * shares
-    return np.where(np.arange(senses) == task.examples.compiled.target.other, 1, reliability)
-
-
 def _head(task: Task, learner: Any) -> tuple[Head | None, Floats]:
-    if task.encoded is None:
+    if task.sample is None:
         rows = task.examples.X[task.rows[: task.sampled]]
         return None, principal_space(sparse_vectors(rows, 8)).points
-    (weights, bias), (centre, axes, points), scale = (
-        learner.head_,
-        learner.space_,
-        task.encoded.scale,
-    )
-    senses = len(task.examples.senses)
+    (weights, bias), (centre, axes, points) = learner.head_, learner.space_
+    scale, senses = task.sample.encoded.scale, len(task.examples.senses)
+    first = Ridge(RIDGE_PENALTY).fit(points, task.first_chances)
+    first_weights = axes @ first.coef_.T
     head = Head(
         _all_senses(weights * scale[:, None], learner, senses).astype(np.float32),
         _all_senses(bias, learner, senses, ABSENT).astype(np.float32),
         (centre / scale).astype(np.float32),
-        (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None]).astype(np.float16),
-        _reliability(task, learner.transduction_),
+        (axes[:, :SAMPLE_DIMENSIONS] * scale[:, None])
+        .clip(-FLOAT16_MAX, FLOAT16_MAX)
+        .astype(np.float16),
+        (first_weights * scale[:, None]).astype(np.float32),
+        (first.intercept_ - centre @ first_weights).astype(np.float32),
     )
     return head, points[:, :SAMPLE_DIMENSIONS]
 

@@ -22,7 +22,6 @@ from wsd_boot.text.finder import Finder
 from wsd_boot.text.language import fold
 from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.training.checks import common_seeds, near_misses
-from wsd_boot.training.descriptions import made_up
 from wsd_boot.training.examples import (
     Examples,
     Labelled,
@@ -168,14 +167,8 @@ class Gatherer:
                 log.warning("Target %r: near misses of %r: %s.", word, seed, ", ".join(others))
         if (useful := self._without_common_seeds(examples)) != target:
             examples = read(target := useful, labelled=labelled)
-        if not (described := self._senses_to_describe(examples)):
-            return examples
-        labelled += [
-            (example, number) for number in described for example in made_up(target, number)
-        ]
-        examples = read(target, labelled=labelled)
-        trusted = examples.trusted & ~np.isin(examples.labels, described)
-        return replace(examples, made_up=tuple(described), trusted=trusted)
+        self._check_senses(examples)
+        return examples
 
     def _defines(self, compiled: Compiled) -> bool:
         """Take a target that the corpus lacks into the glossary, if it can be decided that way."""
@@ -209,29 +202,23 @@ class Gatherer:
                 "occurrences, whatever their sense, so it says nothing. "
                 + ("It was left out." if pattern.sense in served else "Choose another.")
             )
-        kept = (p for p in compiled.patterns if p not in common or p.sense not in served)
-        return replace(compiled, patterns=tuple(kept))
+        kept = tuple(p for p in compiled.patterns if p not in common or p.sense not in served)
+        senses = tuple(
+            replace(sense, seeds=tuple(seed.text for seed in kept if seed.sense == number))
+            for number, sense in enumerate(compiled.target.senses)
+        )
+        return replace(compiled, target=replace(compiled.target, senses=senses), patterns=kept)
 
-    def _senses_to_describe(self, examples: Examples) -> list[int]:
-        """The senses that nothing labels, and that the encoder can learn from their descriptions."""
+    def _check_senses(self, examples: Examples) -> None:
+        """Note the senses that no seed labels. Without an encoder, two senses must have labels."""
         target, encoder, seeded = examples.compiled.target, self.settings.encoder, examples.seeded()
-        listed = [n for n in range(len(seeded)) if n != target.other]
-        silent = [n for n in listed if not seeded[n]]
-        failed = [n for n in silent if target.senses[n].seeds or not encoder]
-        names = ", ".join(repr(examples.senses[number]) for number in failed)
-        defined = any(sense.definition for sense in target.senses)
-        if np.count_nonzero(seeded) < (not defined if encoder else 2):
+        silent = [s for n, s in enumerate(target.senses) if n != target.other and not seeded[n]]
+        names = ", ".join(repr(sense.name) for sense in silent if sense.seeds or not encoder)
+        if not encoder and np.count_nonzero(seeded) < 2:
             raise SeedError(f"no seed labels any occurrence as {names}. Choose other seeds.")
-        if failed:
+        if names:
             fate = "is learned from its description alone" if encoder else "is never given"
             self.problems.append(
                 f"Target {target.word!r}: no seed labels any occurrence as {names}, so that sense "
                 f"{fate}. Add a seed or an example."
             )
-        if (
-            target.other is not None
-            and target.senses[target.other].definition
-            and not seeded[target.other]
-        ):
-            silent.append(target.other)
-        return silent if encoder else []

@@ -6,32 +6,29 @@ from wsd_boot.encoding.static import frequencies
 from wsd_boot.encoding.vectors import Vectors, unit
 from wsd_boot.learners.matrices import binary_matrix
 from wsd_boot.learners.prediction import Floats, Labels, Matrix
-from wsd_boot.model.profiles import PARTS_OF_SPEECH, Profiles, measures
+from wsd_boot.model.profiles import PARTS_OF_SPEECH, Profiles, word_odds
 from wsd_boot.model.shared import Shared
 from wsd_boot.text.contexts import Case
 from wsd_boot.training.examples import Examples
 
 BACKGROUND_WORDS = 2000
 """A sense's word counts are smoothed with this many words of text at large."""
-OUTLIERS = 0.02
-"""At most this share of a sense's own contexts may be taken not to fit it."""
 SHAPE_SMOOTHING = 2
-ANY_SHAPE = 0.04
-"""However a sense was written in training, this share of its uses may be written in any way."""
+"""A sense's counts of each way of writing the target are smoothed with this many uses."""
 
 
-def _members(labels: Labels, senses: int) -> Floats:
-    return np.eye(senses + 1, senses)[labels]
+def shape_odds(values: Labels, kinds: int, members: Floats) -> Floats:
+    """Return, for each kind and sense, the log ratio of that kind's share to an even share.
 
-
-def _shape_odds(values: Labels, kinds: int, members: Floats) -> Floats:
-    """Against all the kinds being equally likely. Kind 0, which is "not known", says nothing."""
-    counts, even = (
-        (binary_matrix(np.arange(len(values)), values, (len(values), kinds)).T @ members)[1:],
-        1 / (kinds - 1),
-    )
+    Args:
+        values: Each example's kind, such as its letter case. Kind 0 is "not known", and gets 0.
+        kinds: The number of kinds.
+        members: Examples by senses, with a 1 for each example's own sense.
+    """
+    is_kind = binary_matrix(np.arange(len(values)), values, (len(values), kinds))
+    counts, even = (is_kind.T @ members)[1:], 1 / (kinds - 1)
     shares = (counts + SHAPE_SMOOTHING * even) / (counts.sum(axis=0) + SHAPE_SMOOTHING)
-    return np.pad(np.log((1 - ANY_SHAPE) * shares / even + ANY_SHAPE), ((1, 0), (0, 0)))
+    return np.pad(np.log(shares / even), ((1, 0), (0, 0)))
 
 
 def window_statistics(vectors: Vectors) -> tuple[Floats, Floats]:
@@ -41,22 +38,36 @@ def window_statistics(vectors: Vectors) -> tuple[Floats, Floats]:
     return windows.mean(axis=0), 1 / np.maximum(spread / np.median(spread), 1)
 
 
+def held_out_cosines(vectors: Floats, weights: Floats) -> Floats:
+    """Return each unit vector's cosine with each sense's weighted centre, leaving itself out of that."""
+    totals = weights.T @ vectors
+    products = vectors @ totals.T
+    squared_lengths = (totals**2).sum(axis=1) - 2 * weights * products + weights**2
+    lengths = np.sqrt(np.maximum(squared_lengths, 1e-5))
+    return np.where(squared_lengths > 1e-5, (products - weights) / lengths, 0)
+
+
+def _mean_of_members(values: Floats, members: Floats) -> Floats:
+    return (values * members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
+
+
 def _wording(
-    examples: Examples, X: Matrix, labels: Labels, senses: int, shared: Shared, kept: np.ndarray
-) -> tuple[Floats, Floats]:
-    """Naive Bayes for each sense against Zipf's law: `lemma_odds` and `unseen_odds`."""
+    examples: Examples, X: Matrix, members: Floats, shared: Shared, kept: np.ndarray
+) -> tuple[Floats, Floats, Floats]:
+    """Naive Bayes for each sense against Zipf's law: the last three fields of `Profiles`."""
     # A lemma that the table lacks is taken to be as rare as its last.
     expected = frequencies(len(shared.lemmas))[shared.rows(f.first for f in examples.features)]
     expected = BACKGROUND_WORDS * expected[:, None]
-    counts = (X.T @ _members(labels, senses)) * examples.is_lemma[:, None]
+    counts = (X.T @ members) * examples.is_lemma[:, None]
     unseen = -np.log1p(counts.sum(axis=0) / BACKGROUND_WORDS)
+    held_out = np.log1p(np.maximum(counts - 1, 0) / expected)
     # A lemma that is not kept cannot be told from an unseen one. So those all get what the dropped
     # ones would earn on average in a context that had been held out.
-    dropped = counts * ~kept[:, None]
-    held_out = dropped * np.log1p(np.maximum(dropped - 1, 0) / expected)
-    credit = held_out.sum(axis=0) / np.maximum(dropped.sum(axis=0), 1)
+    credit = _mean_of_members(held_out, counts * ~kept[:, None])
     odds = np.log1p(counts / expected) - np.outer(examples.is_lemma, credit)
-    return odds[kept], unseen + credit
+    lemmas = X @ examples.is_lemma.astype(int)
+    own = word_odds(X @ held_out + np.outer(lemmas, unseen), lemmas)
+    return odds[kept], unseen + credit, _mean_of_members(own, members)
 
 
 def profile(
@@ -64,34 +75,36 @@ def profile(
     rows: Labels,
     labels: Labels,
     vectors: Vectors,
+    meanings: Floats,
     shared: Shared,
-    kept: np.ndarray | None = None,
+    kept: np.ndarray,
 ) -> Profiles:
-    """`labels` are of the examples' `rows`, and -1 to leave one out. The first rows have `vectors`.
+    """Make each sense's profile.
 
-    `kept` marks the features that the model keeps, if that is not all of them.
+    Args:
+        examples: The word's examples.
+        rows: Which of them to use.
+        labels: The sense of each of those rows, or -1 to leave it out.
+        vectors: The contextual vectors of the first rows.
+        meanings: The same rows as `EncodedSample.meanings` has them.
+        shared: The static vectors, for how common each lemma is.
+        kept: Marks the features that the model keeps.
     """
-    kept = np.ones(len(examples.features), bool) if kept is None else kept
     senses, shapes = len(examples.senses), examples.shapes.take(rows)
-    members, encoded = _members(labels, senses), labels[: len(vectors)]
+    members = np.eye(senses + 1, senses)[labels]
+    encoded = members[: len(vectors)]
+    lemma_odds, unseen, usual = _wording(examples, examples.X[rows], members, shared, kept)
     origin, scale = window_statistics(vectors)
-    meanings = shared.meanings(vectors, origin, scale)
-    totals = members[: len(vectors)].T @ meanings
-    held_out = (meanings * unit(totals[encoded] - meanings)).sum(axis=1)
-    sizes = members[: len(vectors)].sum(axis=0)
-    lowest = np.array(
-        [np.quantile(held_out[encoded == j], OUTLIERS) if sizes[j] else 1 for j in range(senses)]
-    )
-    lemma_odds, unseen = _wording(examples, examples.X[rows], labels, senses, shared, kept)
     return Profiles(
-        sizes=sizes,
-        case_odds=_shape_odds(shapes.case, len(Case), members),
-        form_odds=_shape_odds(shapes.form, len(examples.compiled.forms.forms) + 1, members),
-        pos_odds=_shape_odds(shapes.pos, len(PARTS_OF_SPEECH), members),
+        sizes=encoded.sum(axis=0),
+        case_odds=shape_odds(shapes.case, len(Case), members),
+        form_odds=shape_odds(shapes.form, len(examples.compiled.forms.forms) + 1, members),
+        pos_odds=shape_odds(shapes.pos, len(PARTS_OF_SPEECH), members),
         origin=origin,
         scale=scale,
-        centres=unit(totals).T.astype(np.float32),
-        leeway=np.maximum(-measures(lowest, sizes) @ shared.encoder_fit, 0) * (sizes > 1),
+        centres=unit(encoded.T @ meanings).T.astype(np.float32),
+        usual_cosine=_mean_of_members(held_out_cosines(meanings, encoded), encoded),
         lemma_odds=lemma_odds.astype(np.float32),
         unseen_odds=unseen,
+        usual_familiarity=usual,
     )

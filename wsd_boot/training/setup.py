@@ -2,15 +2,15 @@
 
 from sklearn.base import clone
 
-from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, get_encoder
+from wsd_boot.encoding.encoder import ENGLISH, LAST_FOUR, MULTILINGUAL, get_encoder
 from wsd_boot.errors import InputError
 from wsd_boot.learners import make_learner, name_of
 from wsd_boot.learners.base import Learner
 from wsd_boot.settings import Settings
 from wsd_boot.text.language import get_language, get_pipeline
 
-LAYERS = {ENGLISH: (-3,)}
-"""Where a lower layer was measured to be as good. The ones above it are then never run."""
+LAYERS = {ENGLISH: LAST_FOUR}
+"""The WordNet tagger reads these layers, so one pass serves both it and the bootstrap."""
 LAST_TWO = (-2, -1)
 
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -12,21 +11,21 @@ from wsd_boot import progress
 from wsd_boot.encoding.vectors import encoder_of
 from wsd_boot.errors import SeedError
 from wsd_boot.learners.base import Learner
-from wsd_boot.learners.prediction import Labels
+from wsd_boot.model.glossary import entries_for
 from wsd_boot.model.model import TrainedModel
 from wsd_boot.model.shared import Shared
 from wsd_boot.model.words import WordModel
 from wsd_boot.seeds.patterns import Compiled
 from wsd_boot.settings import Settings
 from wsd_boot.training.examples import Examples
-from wsd_boot.training.fitting import word_model
+from wsd_boot.training.fitting import final_senses, word_model
 from wsd_boot.training.gathering import Gatherer
-from wsd_boot.training.open_world import report_group
 from wsd_boot.training.provenance import note, sources_of
 from wsd_boot.training.sampling import shuffled
 from wsd_boot.training.setup import learner_for
-from wsd_boot.training.tasks import Task, make_task
+from wsd_boot.training.tasks import make_task
 from wsd_boot.training.updating import merged, report_changes
+from wsd_boot.training.verdicts import report_other
 
 log = logging.getLogger(__name__)
 
@@ -49,17 +48,19 @@ def fit_model(
             task = make_task(examples, settings, shared)
             fitted, shared = task.fit(clone(learner)), task.shared
             word = words[examples.word] = word_model(task, fitted, settings)
-            notes += _empty_senses(word, examples)
+            notes += _empty_senses(word)
             if not quiet:
                 note(
                     word, (examples.occurrences[row] for row in task.rows[: task.sampled]), sources
                 )
-                _report_groups(task, fitted.transduction_[np.argsort(task.rows)], settings)
+                report_other(examples, final_senses(task, fitted, word), settings)
+                _warn_if_doubtful(word)
             advance(1)
     if not (words or glossary):
         raise SeedError("\n".join(problems) or "The seeds name no target. Add one.")
     probe = encoder_of(settings).probe(settings.layers) if settings.encoder else None
-    return TrainedModel(settings, words, (*problems, *notes), probe, shared, glossary or {})
+    defined = entries_for(glossary or {}, settings)
+    return TrainedModel(settings, words, (*problems, *notes), probe, shared, defined)
 
 
 def train_model(
@@ -99,21 +100,16 @@ def train_model(
     return merged(update, model) if update else model
 
 
-def _report_groups(task: Task, labels: Labels, settings: Settings) -> None:
-    examples = task.examples
-    report_group(examples, labels == examples.compiled.target.other, "went to 'other'", settings)
-    if task.seedless is not None and len(task.seedless):
-        sense = examples.senses[np.bincount(labels[task.seedless]).argmax()]
-        fate = f"are far from every seed, and mostly went to {sense!r}"
-        report_group(examples, np.isin(np.arange(len(labels)), task.seedless), fate, settings)
+def _warn_if_doubtful(word: WordModel) -> None:
+    if (verdict := word.training.verdict) and verdict.is_doubtful:
+        log.warning("Target %r is doubtful. %s", word.target.word, verdict.doubts)
 
 
-def _empty_senses(word: WordModel, examples: Examples) -> list[str]:
-    """Senses that were learned from a description, or whose seeds were overruled, and got no text."""
-    learned = set(examples.labels.tolist()) - set(examples.labels[examples.trusted].tolist())
+def _empty_senses(word: WordModel) -> list[str]:
+    """Name each listed sense that `guided` gave to no occurrence."""
     return [
-        f"Target {examples.word!r}: the sense {name!r} got none of the {word.training.occurrences:,} "
+        f"Target {word.target.word!r}: the sense {name!r} got none of the {word.training.occurrences:,} "
         "occurrences. If the corpus has it, add a seed or an example."
         for number, name in enumerate(word.senses)
-        if number in learned - {word.compiled.target.other} and not word.training.labelled[number]
+        if word.scorer and number != word.target.other and number not in word.sample.senses
     ]

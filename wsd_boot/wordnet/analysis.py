@@ -16,8 +16,6 @@ from wsd_boot.wordnet.segments import CAPITALISED, UPPER, Segment, phrases, spli
 
 T = TypeVar("T")
 WORDS_AT_ONCE = 4000
-PRIOR_WEIGHT = 0.8
-"""Other texts do not have SemCor's frequencies. This costs little there, and finds rarer senses."""
 NEVER = frozenset(
     "an the be am is are was were been being not he it me us who in at as or and of to by".split()  # noqa: SIM905
 )
@@ -204,7 +202,7 @@ class Encoded:
         """The same, with their `chances` and `likeness`."""
         if not found:
             return []
-        bundle, table = self.bundle, self.bundle.senses
+        bundle = self.bundle
         targets = self.vectors[[self.rows[f.part] + f.first for f in found]]
         for row, one in enumerate(found):
             if one.last > one.first:
@@ -214,11 +212,9 @@ class Encoded:
         sizes, senses = [len(f.candidates) for f in found], [s for f in found for s in f.candidates]
         starts, numbers = np.cumsum([0, *sizes]), np.array([sense.number for sense in senses])
         queries = np.repeat(queries, sizes, axis=0)
-        scores = np.vecdot(bundle.vectors[table["row"][numbers]], queries) * table["scale"][numbers]
         spellings = [spelling for one in found for spelling in self._spellings(one)]
-        scores += PRIOR_WEIGHT * (table["bias"][numbers] + bundle.networks.spelling_bias[spellings])
-        scores -= np.repeat(np.maximum.reduceat(scores, starts[:-1]), sizes)
-        weights = np.exp(bundle.calibration.sharpness * scores)
+        scores = bundle.scores(queries, numbers, spellings)
+        weights = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts[:-1]), sizes))
         chances = weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes)
         likeness = np.vecdot(bundle.glosses([sense.synset for sense in senses]), queries)
         return [

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -14,6 +14,8 @@ from wsd_boot.wordnet.networks import Networks
 
 LEVELS = np.array([-1.51, -0.453, 0.453, 1.51], np.float32)
 """The four values that best stand for a normal variable. A gloss's vector has two bits a dimension."""
+PRIOR_WEIGHT = 0.8
+"""Other texts do not have SemCor's frequencies. This costs little there, and finds rarer senses."""
 SHIFTS = np.array([0, 2, 4, 6], np.uint8)
 _UNPACKED = LEVELS[np.arange(256)[:, None] >> SHIFTS & 3]
 
@@ -47,6 +49,21 @@ class Bundle:
     def encoder(self) -> Encoder:
         """The one that the networks were trained on."""
         return get_encoder(*self._encoder)
+
+    def scores(self, queries: Any, senses: NDArray[np.intp], spellings: Any = None) -> NDArray[Any]:
+        """Score senses for queries. A softmax over one word's candidates gives their chances.
+
+        Args:
+            queries: Vectors that broadcast against the senses' own, or 0 for the prior alone.
+            senses: The senses' numbers in the inventory.
+            spellings: The `spelling_class` of each pair of a query and a sense, if it is known.
+        """
+        table, vectors = self.senses, self.vectors[self.senses["row"][senses]]
+        fit = np.vecdot(vectors, queries) * table["scale"][senses] if np.ndim(queries) else 0
+        spelling = np.float32(0) if spellings is None else self.networks.spelling_bias[spellings]
+        return self.calibration.sharpness * (
+            fit + PRIOR_WEIGHT * (table["bias"][senses] + spelling)
+        )
 
     def glosses(self, synsets: list[int]) -> NDArray[np.float32]:
         """Vectors of about unit length, in the space of the queries."""

@@ -134,6 +134,15 @@ class Inventory:
         found = exact or (self.candidates(form, pos) if pos else ())
         return found or tuple(sense for other in PARTS for sense in self.candidates(form, other))
 
+    def phrases_with(self, form: str) -> list[WordNetSense]:
+        """The senses of the two-word entries that have this word: "arms_race" and "small_arms"."""
+        from pyarrow import compute
+
+        word = re.escape(form)
+        pattern = f"^(?:{word}[_-][a-z]+|[a-z]+[_-]{word})%"
+        rows = compute.indices_nonzero(compute.match_substring_regex(self.keys, pattern))
+        return list(map(self.sense, rows.to_pylist()))
+
     def of_key(self, key: str) -> WordNetSense | None:
         """SemCor writes some satellites as %3, and some keys with a head's marker such as "(a)"."""
 

@@ -81,7 +81,8 @@ def _sentences(text: str) -> Iterator[tuple[list[tuple[int, int]], bool]]:
         yield words, True
 
 
-def _case(word: str, initial: bool) -> int:
+def case_of(word: str, initial: bool) -> int:
+    """Return which of CASES a word has. `initial` says whether it starts a sentence."""
     if word.isupper() and len(word) > 1:
         return UPPER
     return PLAIN if not word[0].isupper() else INITIAL if initial else CAPITALISED
@@ -98,7 +99,7 @@ def _segment(text: str, sentences: list[list[tuple[int, int]]]) -> Segment:
         for (_, before), (a, b) in pairwise([(0, -1), *sentence]):
             initial = before < 0 or text[a - 1] in '"“‘' or ":" in text[before:a]
             words.append((a - low, b - low))
-            cases.append(INITIAL if shouted else _case(text[a:b], initial))
+            cases.append(INITIAL if shouted else case_of(text[a:b], initial))
     return Segment(low, text[low:end] + (closing[0] if closing else ""), words, cases)
 
 

@@ -91,11 +91,11 @@ def _seedless(examples: Examples, rows: Labels, points: Floats) -> np.ndarray:
 
 
 def _stray(examples: Examples, rows: Labels, model: TrainedModel) -> np.ndarray:
-    """Marks the uses that the encoder calls `other`, or would if the model were open."""
+    """Marks the uses that the encoder calls `other`."""
     answers = model.decide(
         Spans.of([examples.occurrences[row] for row in rows]), "encoder", cached=True
     )
-    return np.array([bool(a and (a.sense == OTHER or a.fit < 0.5)) for a in answers])
+    return np.array([bool(a and a.sense == OTHER) for a in answers])
 
 
 def _misfits(examples: Examples, model: TrainedModel, lines: int) -> Iterator[dict[str, Any]]:

@@ -107,7 +107,7 @@ def _senses(word: WordModel) -> Iterator[Item]:
             "isOther": number == target.other,
             "colour": OTHER_COLOUR if number == target.other else colour(number),
             "seeded": log.seeded[number],
-            "labelled": log.labelled[number],
+            "labelled": (log.answered or log.labelled)[number],
             "words": word.typical_words[number],
         }
 

@@ -1,5 +1,6 @@
 """Propose seeds from a corpus: for its own groups of uses, WordNet's senses, or a user's."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from wsd_boot.corpus.sources import documents
 from wsd_boot.errors import InputError, SeedError, checks_keywords, did_you_mean
 from wsd_boot.gold.instances import Instance
-from wsd_boot.learners.prediction import Labels, best
+from wsd_boot.learners.prediction import Labels
 from wsd_boot.seeds.files import SeedSource, read_seeds
 from wsd_boot.seeds.patterns import compile_targets
 from wsd_boot.seeds.targets import OTHER, POS_NAMES, Seeds, Sense, Target, star, tidy
@@ -19,12 +20,17 @@ from wsd_boot.text.language import fold
 from wsd_boot.training import sampling
 from wsd_boot.training.collocations import distinctive_collocations
 from wsd_boot.training.examples import Examples, prepare
+from wsd_boot.training.fitting import word_model
 from wsd_boot.training.gathering import Gatherer, scan
 from wsd_boot.training.setup import learner_for, settled
 from wsd_boot.training.tasks import make_task
 from wsd_boot.workbench import uses
 
+log = logging.getLogger(__name__)
+
 SEEDS = 8
+SURE = 0.8
+"""More seeds for a user's senses come from the answers that have this confidence or more."""
 LINES = 3
 LEAST_SHARE = 0.03
 """A WordNet sense with less of the corpus than this is left out."""
@@ -60,11 +66,15 @@ def _suggestion(
     groups: Labels,
     typical: list[Labels],
     settings: Settings,
+    is_sure: np.ndarray | bool = True,
 ) -> Suggestion:
-    """`groups` labels the `rows`. With no `senses`, each is named after its best seed."""
+    """`groups` labels the `rows`. With no `senses`, each is named after its best seed.
+
+    Seeds are drawn only from the rows that `is_sure` marks.
+    """
     labels = np.full(len(examples.occurrences), -1)
-    labels[rows] = groups
-    found = distinctive_collocations(examples, labels, settings, SEEDS)
+    labels[rows] = np.where(is_sure, groups, -1)
+    found = distinctive_collocations(examples, labels, settings, SEEDS) if labels.max() >= 0 else []
     found += [[]] * (len(typical) - len(found))
     taken = {
         fold(form)
@@ -81,11 +91,11 @@ def _suggestion(
         )
         proposed.append(
             sense
-            if sense.seeds or sense.definition or sense.examples
+            if sense.seeds or sense.definition or sense.examples or senses
             else replace(sense, examples=tuple(lines[-1][:1]))
         )
     shares = (np.bincount(groups, minlength=len(typical)) / len(groups)).tolist()
-    if proposed[-1] == Sense(OTHER):  # No use in the corpus is other.
+    if proposed[-1] == Sense(OTHER):  # No use in the corpus is surely other.
         del proposed[-1], shares[-1], lines[-1]
     return Suggestion(
         replace(examples.compiled.target, senses=tuple(proposed)),
@@ -150,15 +160,23 @@ def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> S
 
 
 def from_seeds(examples: Examples, settings: Settings) -> Suggestion:
+    """Propose seeds from the occurrences that a model of the user's seeds is sure of.
+
+    A doubtful model gives none, since seeds that were drawn from it would only entrench its errors.
+    """
     task = make_task(examples, settings)
-    learner = task.fit(learner_for(settings))
+    word = word_model(task, task.fit(learner_for(settings)), settings)
     real = np.flatnonzero(task.rows[: task.sampled] < examples.from_corpus)
-    columns, top = best(learner.label_distributions_[real])
-    groups = learner.classes_[columns]
-    typical = _most_confident(groups, top, len(examples.senses))
-    return _suggestion(
-        examples, list(examples.compiled.target.senses), task.rows[real], groups, typical, settings
-    )
+    groups, confidences = word.sample.senses[real].astype(np.intp), word.sample.confidences[real]
+    is_sure = confidences >= SURE
+    if (verdict := word.training.verdict) and verdict.is_doubtful:
+        log.warning(
+            "No seeds are proposed for %r, which is doubtful. %s", examples.word, verdict.doubts
+        )
+        is_sure[:] = False
+    typical = _most_confident(groups, confidences, len(examples.senses))
+    senses = list(word.target.senses)
+    return _suggestion(examples, senses, task.rows[real], groups, typical, settings, is_sure)
 
 
 @checks_keywords

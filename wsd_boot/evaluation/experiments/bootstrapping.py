@@ -11,15 +11,14 @@ from wsd_boot.errors import InputError, did_you_mean
 from wsd_boot.evaluation.predicting import located, model_answers
 from wsd_boot.evaluation.trials import Inapplicable, Outcome, Trial
 from wsd_boot.learners.base import Learner
-from wsd_boot.learners.prediction import Labels, best
+from wsd_boot.learners.prediction import Labels
 from wsd_boot.model.model import TrainedModel
 from wsd_boot.seeds.targets import Seeds, Sense, Target
 from wsd_boot.settings import Engine, Settings
-from wsd_boot.text.language import get_language
+from wsd_boot.text.language import Language, fold, get_language
 from wsd_boot.training.collocations import distinctive_collocations
-from wsd_boot.training.descriptions import content_words
 from wsd_boot.training.examples import Examples
-from wsd_boot.training.fitting import word_model
+from wsd_boot.training.fitting import final_senses, word_model
 from wsd_boot.training.gathering import senses_of
 from wsd_boot.training.setup import learner_for
 from wsd_boot.training.tasks import make_task
@@ -39,6 +38,17 @@ def gold_labels(trial: Trial, examples: Examples) -> Labels:
     return np.array(
         [columns.get(trial.memo["senses"].get(o[:2]), -1) for o in examples.occurrences]
     )
+
+
+def content_words(target: Target, language: Language) -> list[list[str]]:
+    """For each sense, the lemmas of its definition that no other sense's has."""
+    tokens = (language.split(sense.definition or "") for sense in target.senses)
+    lemmas = [dict.fromkeys(language.lemmas[t] for t in some if t.isalpha()) for some in tokens]
+    owners = Counter(lemma for some in lemmas for lemma in some)
+    return [
+        [w for w in some if len(w) > 2 and owners[w] == 1 and w != fold(target.word)]
+        for some in lemmas
+    ]
 
 
 def dictionary_seeds(trial: Trial) -> Seeds:
@@ -83,9 +93,22 @@ def collocation_seeds(trial: Trial) -> Seeds:
     return Seeds(targets)
 
 
+def seeds_and_definitions(trial: Trial) -> Seeds:
+    """Each sense with both its seed words and its definition."""
+    if not (trial.seeds and trial.definitions):
+        raise Inapplicable("it needs seeds and definitions")
+    targets = {}
+    for word, target in trial.seeds.targets.items():
+        texts = {sense.name: sense.definition for sense in trial.definitions.targets[word].senses}
+        senses = tuple(replace(sense, definition=texts.get(sense.name)) for sense in target.senses)
+        targets[word] = replace(target, senses=senses)
+    return Seeds(targets)
+
+
 SEED_KINDS = {
     "words": lambda trial: trial.seeds,
     "definitions": lambda trial: trial.definitions,
+    "both": seeds_and_definitions,
     "dictionary": dictionary_seeds,
     "collocations": collocation_seeds,
 }
@@ -115,11 +138,9 @@ def fit(
             rounds[number] = H / len(now), K / task.examples.X.nnz, labelled / len(now), right
         curves.append(list(rounds.values()))
         words[examples.word] = word_model(task, learner, settings)
-        guessed = learner.classes_[best(learner.label_distributions_)[0]]
-        final = np.where(learner.transduction_ >= 0, learner.transduction_, guessed)
+        final = final_senses(task, learner, words[examples.word])
         labels |= {
-            passage(examples.occurrences[row]): examples.senses[j]
-            for row, j in zip(task.rows, final, strict=True)
+            passage(o): examples.senses[j] for o, j in zip(examples.occurrences, final, strict=True)
         }
     curves = [curve for curve in curves if curve]
     longest = max(map(len, curves), default=0)

@@ -14,7 +14,8 @@ from wsd_boot.settings import Options
 Metric = Literal[
     "mean_accuracy", "macro_f1", "f1", "precision", "recall", "coverage", "coarse_f1",
     "f1_noun", "f1_verb", "f1_adjective", "f1_adverb", "f1_not_first", "encoded", "score",
-    "with_wrong_seed", "right_at_0.9", "per_second", "senses",
+    "with_wrong_seed", "right_at_0.9", "per_second", "senses", "share_at_0.9", "confidence_gap",
+    "words_below",
 ]  # fmt: skip
 
 
@@ -33,6 +34,10 @@ class Data(Options):
     """Other seed sets, for the systems that take a mean over several."""
     definitions: str | None = None
     """A seed file whose senses have definitions, or SciAD's dictionary."""
+    senses: str | None = None
+    """A sheet that groups the gold senses, and gives each group's seeds and definition."""
+    pooled: bool = False
+    """Whether the training set joins the test set, so that one text is both learned from and scored."""
     corpus: str | None = None
     """Raw text to make pseudowords in. The seeds' sense names are the words to merge."""
     words: list[str] = Field(default_factory=list)
@@ -61,6 +66,8 @@ class Experiment(Options):
     metrics: list[Metric] = Field(default=["mean_accuracy", "macro_f1"])
     plots: list[str] = Field(default_factory=list)
     """Besides the scores: "rounds" and "reliability"."""
+    separate_tables: bool = False
+    """Whether each data set has a table of its own, and not columns in one table."""
 
 
 def read_experiment(name: str | Path) -> Experiment:

@@ -30,7 +30,7 @@ def _timed(
 
 
 def glossary(trial: Trial, closed: bool = True, timed: bool = False) -> Outcome:
-    model = TrainedModel.from_glossary(_definitions(trial), trial.settings.language)
+    model = TrainedModel.from_glossary(_definitions(trial), trial.settings.language, held_out=True)
     confidences: list[float] = []
 
     def answer(instances: list[Instance]) -> Predictions:

@@ -11,6 +11,7 @@ from wsd_boot.errors import InputError
 from wsd_boot.evaluation.experiments.bootstrapping import collocation_seeds
 from wsd_boot.evaluation.experiments.declarations import Data
 from wsd_boot.evaluation.experiments.pseudowords import pseudowords
+from wsd_boot.evaluation.experiments.sense_sheets import SenseSheet, with_only
 from wsd_boot.evaluation.trials import Trial
 from wsd_boot.files.locations import nltk_corpus
 from wsd_boot.gold.downloads import SETS
@@ -73,7 +74,7 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
     seeds, definitions = (
         _seeds(find(name, folders)) if name else None for name in (data.seeds, data.definitions)
     )
-    settings = with_language(Settings(language=data.language, closed=True))
+    settings = with_language(Settings(language=data.language, closed=True, held_out=True))
     if data.corpus:
         groups = (
             {w: [s.name for s in t.senses] for w, t in seeds.targets.items()}
@@ -90,6 +91,15 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
         trial.seeds = seeds or collocation_seeds(trial)
         return trial
     test = gold(data.test, data.test_key, "test")
+    train = gold(data.train, data.train_key, "train") if data.train else None
+    if data.pooled and train:
+        test, train = replace(test, instances=train.instances + test.instances), None
+    if data.senses:
+        sheet = SenseSheet.read(Path(find(data.senses, folders)))
+        seeds = with_only(sheet.targets.values(), seeds=True, definitions=False)
+        definitions = with_only(sheet.targets.values(), seeds=False, definitions=True)
+        test = replace(test, instances=sheet.regrouped(test))
+        train = train and replace(train, instances=sheet.regrouped(train))
     if seeds:
         # Of a set with more words than the seeds have, only those words count.
         test = replace(test, instances=[i for i in test if i.word in seeds.targets])
@@ -99,7 +109,6 @@ def load_trial(data: Data, folders: Sequence[Path]) -> Trial:
         raise MissingData(
             f"{data.name} has none of the words asked for. Check --words and the seeds."
         )
-    train = gold(data.train, data.train_key, "train") if data.train else None
     words = {instance.word for instance in test}
     seeds, definitions = (
         s and Seeds({w: t for w, t in s.targets.items() if w in words})

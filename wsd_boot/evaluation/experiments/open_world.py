@@ -65,7 +65,9 @@ def _answers(
 ) -> Answers | None:
     """From the seeds of the `listed` senses, and a training text without the `absent` one."""
     target = replace(word.target, senses=tuple(s for s in word.target.senses if s.name in listed))
-    if (key := f"open world {target} {engine} {absent} {closed}") not in trial.memo:
+    if (
+        key := f"open world {target} {engine} {absent} {closed} {len(word.train)}"
+    ) not in trial.memo:
         settings = trial.settings_for("guided", closed=closed)
         text = marked(
             Gold("", [instance for instance in word.train if absent not in instance.senses])
@@ -112,9 +114,15 @@ def scores(trial: Trial, word: Word, case: Case, engine: Engine) -> Iterator[flo
                 yield (caught if case == "absent" else ~caught & sure)[found.gold == OTHER].mean()
 
 
-def hiding(trial: Trial, case: Case, engine: Engine = "cascade") -> Outcome:
-    """The case's score, as a mean over the seed sets, the words and the senses that were hidden."""
-    found = [score for word in sampled_words(trial) for score in scores(trial, word, case, engine)]
+def hiding(
+    trial: Trial, case: Case, engine: Engine = "cascade", rows: int = TRAINING_ROWS
+) -> Outcome:
+    """The case's score, as a mean over the seed sets, the words and the senses that were hidden.
+
+    A word is trained on at most `rows` occurrences.
+    """
+    words = (word._replace(train=word.train[:rows]) for word in sampled_words(trial))
+    found = [score for word in words for score in scores(trial, word, case, engine)]
     if not found:
         raise Inapplicable("it needs seeds, and words with enough senses")
     return Outcome([None] * len(trial.test), extra={"score": fmean(found)})

@@ -4,6 +4,7 @@ import inspect
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import nltk.data
@@ -56,6 +57,8 @@ METHODS: dict[str, Callable[..., Outcome]] = {
     "review": workbench.reviewed,
 }
 PARTS = {"f1_noun": "n", "f1_verb": "v", "f1_adjective": "a", "f1_adverb": "r"}
+FAR_BELOW = 0.05
+"""A word counts in `words_below` when it is this far below always giving its commonest sense."""
 CONFIDENCE_BINS = (0, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.01)
 
 
@@ -81,6 +84,11 @@ def _scores(
     if "f1_not_first" in metrics:
         first = baselines.first_sense(trial).predictions
         scores["f1_not_first"] = f1_where([not right for right in map(is_right, instances, first)])
+    if "words_below" in metrics:
+        commonest = measure(instances, baselines.most_frequent(trial).predictions)["words"]
+        scores["words_below"] = sum(
+            row["recall"] < commonest[word]["recall"] - FAR_BELOW for word, row in words.items()
+        )
     if "coarse_f1" in metrics:
         credits = [
             worth(p, i.senses, sensemap, "coarse")
@@ -93,6 +101,12 @@ def _scores(
             np.array(list(map(is_right, instances, predictions))),
             np.array(outcome.confidences),
         )
+        if "confidence_gap" in metrics:
+            of_word = np.array([instance.word for instance in instances])
+            gaps = (abs((sure - right)[of_word == word].mean()) for word in words)
+            scores["confidence_gap"] = fmean(gaps)
+        if "share_at_0.9" in metrics:
+            scores["share_at_0.9"] = float((sure >= 0.9).mean())
         right, sure = right[~np.isnan(sure)], sure[~np.isnan(sure)]
         bins = np.digitize(sure, CONFIDENCE_BINS)
         scores["reliability"] = [
@@ -207,6 +221,7 @@ def reproduce(
         "title": declared.title,
         "about": declared.about.strip(),
         "systems": [system.name for system in declared.systems],
+        "separate_tables": declared.separate_tables,
         "data": {},
     }
     missing = []

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from wsd_boot.learners.base import Learner
-from wsd_boot.learners.guided.distillation import teach_rules
+from wsd_boot.learners.guided.distillation import held_out_agreement, teach_rules
 from wsd_boot.learners.guided.geometry import (
     neighbour_graph,
     principal_space,
     sparse_vectors,
     spread,
 )
-from wsd_boot.learners.guided.linear import Linear, fit_ridge, stratified_folds
+from wsd_boot.learners.guided.linear import Linear, fit_ridge
 from wsd_boot.learners.objectives import cross_entropy, phi
 from wsd_boot.learners.prediction import (
     Floats,
     Labels,
+    Matrix,
     Prediction,
     best,
     normalised,
@@ -24,9 +25,6 @@ from wsd_boot.learners.prediction import (
 )
 from wsd_boot.learners.problem import Problem
 
-FOLDS = 5
-FEW_SEEDS = 5
-"""With this many seeded examples, the engines' scores are halved."""
 TRUSTED = 5
 """A labelled example counts as this many seeded ones."""
 DENSITY_ALPHA, DENSITY_DISCOUNT, NUMBER_DISCOUNT = 0.9, 0.8, 0.25
@@ -34,6 +32,46 @@ DENSITY_ALPHA, DENSITY_DISCOUNT, NUMBER_DISCOUNT = 0.9, 0.8, 0.25
 that a seeded example's weight is divided by in the first vote."""
 FIRST_STEPS, LATER_STEPS = 33, 10
 """The most steps that a label travels on the graph, on average: from the seeds, and afterwards."""
+GRAPH_SHARE = 0.75
+"""The graph's exponent in the geometric mean of a vote's two predictions."""
+
+
+def vote(
+    graph: Matrix,
+    points: Floats,
+    labels: Labels,
+    senses: int,
+    weights: Floats,
+    first: bool,
+    graph_share: float = GRAPH_SHARE,
+) -> Floats:
+    """Return π for every point: a geometric mean of label spreading and ridge regression.
+
+    How often a seed fires says little about its sense's share of the corpus. So in the `first`
+    vote a labelled point counts for less where its sense's labels are dense, and where they are
+    many. Otherwise one common phrase would take the whole corpus.
+    """
+    mass = np.eye(senses + 1, senses)[labels] * weights[:, None]
+    # How far labels travel. In a small graph, a long walk would wash the rare senses away.
+    steps = min(3 + len(labels) / 10, FIRST_STEPS)
+    if first:
+        mass /= np.maximum(spread(graph, mass, DENSITY_ALPHA), 1e-9) ** DENSITY_DISCOUNT
+        mass /= np.maximum(mass.sum(axis=0), 1e-3) ** NUMBER_DISCOUNT
+    else:
+        steps = min(2 + len(labels) / 25, LATER_STEPS)
+    near = normalised(spread(graph, mass, 1 - 1 / steps) + 1e-9)
+    linear = fit_ridge(points, labels, senses, penalty=1, balance=0.5, weights=weights)(points)
+    return normalised(near**graph_share * linear ** (1 - graph_share))
+
+
+def most_confident(pi: Floats, share: float, floor: float) -> Labels:
+    """Label the surest `share` of each sense's rows, where π is above the floor. The rest get -1."""
+    senses, top = best(pi)
+    for sense in np.unique(senses):
+        rows = np.flatnonzero(senses == sense)
+        ranked = rows[np.argsort(-top[rows], kind="stable")]
+        top[ranked[int(np.ceil(share * len(rows))) :]] = 0
+    return np.where(top > floor, senses, -1)
 
 
 class Guided(Learner):
@@ -45,53 +83,20 @@ class Guided(Learner):
         space_: the main axes of the vectors.
         head_: a linear model from a vector to the senses.
         static_: from a row of `word_vectors` to the log of one more factor of the rules' π.
-        held_out_: the rules' π for each row that has a vector, had they been taught without it.
+        agreement_: for each sense, how often rules give it rightly to examples that they never saw.
     """
 
     round_limit = 6
     prediction = Prediction.PRODUCT
     uses_encoder = True
 
-    graph_share = 0.75
-    """The graph's exponent in the geometric mean of the two predictions."""
-    audits = True
-    """Whether to discount each seeded example that the others would label differently."""
+    graph_share = GRAPH_SHARE
     kept = 0.9
     """The share of each sense, from the most confident down, that a round labels."""
 
     def _vote(self, labels: Labels, weights: Floats, first: bool) -> Floats:
-        """How often a seed fires says little about its sense's share of the corpus.
-
-        So in the first vote a seeded example counts for less where its sense's seeds are dense,
-        and where they are many. Otherwise one common phrase would take the whole corpus.
-        """
-        mass = np.eye(len(self.classes_) + 1, len(self.classes_))[labels] * weights[:, None]
-        # How far labels travel. In a small graph, a long walk would wash the rare senses away.
-        steps = min(3 + len(labels) / 10, FIRST_STEPS)
-        if first:
-            mass /= np.maximum(spread(self._graph, mass, DENSITY_ALPHA), 1e-9) ** DENSITY_DISCOUNT
-            mass /= np.maximum(mass.sum(axis=0), 1e-3) ** NUMBER_DISCOUNT
-        else:
-            steps = min(2 + len(labels) / 25, LATER_STEPS)
-        near = normalised(spread(self._graph, mass, 1 - 1 / steps) + 1e-9)
         points, senses = self.space_.points, len(self.classes_)
-        linear = fit_ridge(points, labels, senses, penalty=1, balance=0.5, weights=weights)(points)
-        return normalised(near**self.graph_share * linear ** (1 - self.graph_share))
-
-    def _audit(self, seeds: Labels, weights: Floats, trusted: np.ndarray) -> Floats:
-        """Weigh each seeded example by how far the others, held apart from it, agree with it."""
-        fold = stratified_folds(seeds, FOLDS)
-        agreement = np.ones(len(seeds))
-        for number in range(FOLDS):
-            held = np.flatnonzero((fold == number) & (seeds >= 0) & ~trusted)
-            if 0 < len(held) < (seeds >= 0).sum():
-                others = seeds.copy()
-                others[held] = -1
-                pi = self._vote(others, weights, first=True)[held]
-                agreement[held] = pi[np.arange(len(held)), seeds[held]] / pi.max(axis=1)
-        for sense in np.unique(seeds[seeds >= 0]):
-            agreement[seeds == sense] /= agreement[seeds == sense].max()
-        return weights * agreement
+        return vote(self._graph, points, labels, senses, weights, first, self.graph_share)
 
     def _rounds(
         self, problem: Problem, limit: int | None
@@ -107,8 +112,6 @@ class Guided(Learner):
         if weak.any():
             weights[weak] /= weights[weak].mean()
         weights[trusted] = TRUSTED
-        if self.audits:
-            weights = self._audit(seeds, weights, trusted)
         upheld = trusted | (best(self._vote(seeds, weights, first=True))[0] == seeds)
         # No sense loses all its seeds.
         upheld |= ~np.isin(seeds, seeds[upheld])
@@ -117,7 +120,9 @@ class Guided(Learner):
             pi = self._vote(current, np.ones(len(seeds)) if number else weights, first=not number)
             if self.discourse == "round":
                 pi = self._pull(problem, pi, current)
-            current = np.where(anchors >= 0, anchors, self._confident(pi, self._zeta(problem)))
+            current = np.where(
+                anchors >= 0, anchors, most_confident(pi, self.kept, self._zeta(problem))
+            )
             rows = np.flatnonzero(current != labels)
             labels = current
             # θ comes only at the end, so K is the least that these labels allow any θ.
@@ -132,25 +137,11 @@ class Guided(Learner):
                 self.termination_condition_ = "no_change"
                 return
 
-    def _confident(self, pi: Floats, floor: float) -> Labels:
-        senses, top = best(pi)
-        for sense in np.unique(senses):
-            rows = np.flatnonzero(senses == sense)
-            unsure = rows[
-                np.argsort(-top[rows], kind="stable")[int(np.ceil(self.kept * len(rows))) :]
-            ]
-            top[unsure] = 0
-        return np.where(top > floor, senses, -1)
-
     def _finish(self, problem: Problem, labels: Labels) -> Floats:
         centre, axes, points = self.space_
         del self._graph
         encoded = len(points)
-        # Both models fit labels that we made ourselves, and would be sure of them however few seeds
-        # those came from.
-        trust = (seeded := (problem.seeds >= 0).sum()) / (seeded + FEW_SEEDS)
         head = fit_ridge(points, labels[:encoded], problem.senses, penalty=0.5, balance=0.25)
-        head = head.scaled(trust)
         self.head_ = Linear(axes @ head.weights, head.bias - centre @ axes @ head.weights)
         pi = head(points)
         known = np.where(problem.trusted, problem.seeds, -1)
@@ -158,11 +149,12 @@ class Guided(Learner):
         static = (
             np.zeros((len(labels), 1)) if problem.word_vectors is None else problem.word_vectors
         )
-        rules = teach_rules(problem.X, static, taught, problem.seeds, known, problem.senses)
-        sparse, self.static_ = rules.sparse.scaled(trust), rules.static.weights * trust
-        self.theta_ = softmax(sparse.weights)
-        self.prior_ = softmax(sparse.bias[None] + trust * rules.static.bias)[0]
-        self.held_out_ = normalised(rules.held_out**trust)
+        self.agreement_ = held_out_agreement(problem.X, static, labels[:encoded], problem.senses)
+        # Rules that had learned a doubtful example by heart would hide that doubt from the cascade.
+        sure = labels[:encoded] if (labels[:encoded] >= 0).any() else taught
+        sparse, dense = teach_rules(problem.X, static, sure, problem.seeds, known, problem.senses)
+        self.theta_, self.static_ = softmax(sparse.weights), dense.weights
+        self.prior_ = softmax(sparse.bias[None] + dense.bias)[0]
         rest = self._predict(problem.X[encoded:]) * softmax(static[encoded:] @ self.static_)
         pi = np.vstack([pi, normalised(rest)])
         final = np.concatenate([taught, np.where(known >= 0, known, best(pi)[0])[encoded:]])

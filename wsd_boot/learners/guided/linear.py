@@ -32,13 +32,6 @@ class Linear(NamedTuple):
         return softmax(self.scores(X))
 
 
-def stratified_folds(labels: Labels, count: int) -> Labels:
-    """A fold for each row, dealt in turn within each label. A label may have fewer rows than folds."""
-    fold = np.empty(len(labels), np.intp)
-    fold[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % count
-    return fold
-
-
 def _uninformed(X: Any, labels: Labels, senses: int) -> tuple[Linear, Labels, Floats]:
     """A model that knows only which senses occur; the labelled rows; and each sense's size."""
     rows = np.flatnonzero(labels >= 0)

@@ -1,0 +1,35 @@
+"""Fit the package's scorer and linker: python evaluation/scorer DATA
+
+It writes `wsd_boot/model/weights`. With `--ablate` it also fits again without each kind of measure,
+and writes `evaluation/results/scorer.md`. It needs the torch extra.
+"""
+
+import argparse
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+# Each process has one core, and the libraries read this when they are imported.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+from ablation import ablation_table, losses_without_each_kind
+from fitting import fit_on_all, fit_without, save
+
+from wsd_boot.model.scorer import FOLDS
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="The folder of data sets.")
+    parser.add_argument("--ablate", action="store_true")
+    arguments = parser.parse_args()
+    with ProcessPoolExecutor(min(FOLDS, os.cpu_count() or 1), get_context("spawn")) as pool:
+        folds = list(pool.map(partial(fit_without, data=arguments.data), range(FOLDS)))
+        for number, fold in enumerate(folds):
+            save(fold.weights, number)
+        save(fit_on_all(folds), None)
+        print("Saved the weights.", flush=True)
+        if arguments.ablate:
+            table = ablation_table(list(pool.map(losses_without_each_kind, folds)))
+            (Path(__file__).parents[1] / "results/scorer.md").write_text(table, "utf-8")

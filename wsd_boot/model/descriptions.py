@@ -1,0 +1,94 @@
+"""What the user wrote about each sense, as vectors that an occurrence can be compared with."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wsd_boot.encoding import sentences, vectors
+from wsd_boot.encoding.vectors import Vectors, unit
+from wsd_boot.model.parts import Part
+from wsd_boot.model.scorer import Measures
+from wsd_boot.model.shared import Shared
+from wsd_boot.seeds.targets import OTHER, Sense, Target
+from wsd_boot.settings import Settings
+from wsd_boot.text.language import fold, get_language
+from wsd_boot.text.occurrences import Occurrence
+from wsd_boot.wordnet.views import fits_tagger, queries_of
+
+EXAMPLES_USED = 2
+
+
+def name_words(sense: Sense, word: str) -> str:
+    """Return the words of a sense's name that may mean something: "bird" of "crane_(bird)_2"."""
+    words = re.findall(r"[^\W\d_]{2,}", sense.name)
+    return " ".join(w for w in words if fold(w) not in (fold(word), OTHER))
+
+
+def definition_of(sense: Sense) -> str:
+    """Return a sense's definition and its first examples as one text, which may be empty."""
+    examples = (text.replace("*", "") for text in sense.examples[:EXAMPLES_USED])
+    return " ".join(filter(None, [sense.definition, *examples]))
+
+
+def descriptions_of(target: Target) -> list[str]:
+    """Return one text for each sense, with its name, definition, first examples and seeds."""
+    parts = ([name_words(s, target.word), definition_of(s), *s.seeds] for s in target.senses)
+    return [", ".join(dict.fromkeys(filter(None, texts))) for texts in parts]
+
+
+@dataclass(frozen=True)
+class Descriptions(Part):
+    """Each sense's description in two spaces. A row is zero for a sense that has no description."""
+
+    static: Vectors | None = None
+    """The direction of the sum of its words' static vectors. A glossary has no such vectors."""
+    queries: Vectors | None = None
+    """The WordNet tagger's query for "word: description", if the encoder is the tagger's."""
+
+
+def describe(
+    target: Target, settings: Settings, shared: Shared | None, cached: bool = True
+) -> Descriptions:
+    """Encode the descriptions of a target's senses."""
+    word, texts, language = target.word, descriptions_of(target), get_language(settings.language)
+    static = queries = None
+    if shared:
+        lemmas = ({language.lemmas[t] for t in language.split(text)} - {word} for text in texts)
+        rows = map(shared.rows, lemmas)
+        static = unit(np.array([shared.table[r[r >= 0]].sum(axis=0) for r in rows], np.float32))
+    if fits_tagger(settings):
+        made_up = [Occurrence.at("", f"{word}: {text}", 0, len(word), word) for text in texts]
+        queries = queries_of(vectors.encode(made_up, settings, cached))
+        queries[[not text for text in texts]] = 0
+    return Descriptions(static, queries)
+
+
+@dataclass(frozen=True)
+class SentenceComparison:
+    """Compares whole contexts with what the user wrote, by a sentence encoder."""
+
+    measure: str
+    """The name under which the scorer knows these cosines."""
+    encoder: str
+    senses: Vectors
+    is_english: bool
+
+    @classmethod
+    def of(
+        cls, target: Target, language: str, by_definitions: bool, cached: bool = True
+    ) -> "SentenceComparison":
+        """Encode the senses' definitions with the larger encoder, or else their descriptions."""
+        encoder = sentences.encoder_name(language, large=by_definitions)
+        texts = descriptions_of(target)
+        if by_definitions:
+            texts = [definition_of(s) or text for s, text in zip(target.senses, texts, strict=True)]
+        measure = "definition" if by_definitions else "description"
+        senses = sentences.of_definitions(target.word, texts, encoder, cached)
+        return cls(measure, encoder, senses, language == "en")
+
+    def measures(self, occurrences: Sequence[Occurrence], cached: bool = True) -> Measures:
+        """Measure the cosine of each occurrence with each sense."""
+        cosines = sentences.of_uses(occurrences, self.encoder, cached).astype(float) @ self.senses.T
+        return {self.measure: cosines, "multilingual": not self.is_english}
