@@ -48,27 +48,35 @@ def test_links(page):
 
 
 def cells(path, row):
-    """The numbers in one row of a results table."""
+    """The numbers in one row of a results file's first table."""
     lines = (ROOT / "evaluation/results" / path).read_text("utf-8").splitlines()
-    (found,) = [line for line in lines if line.startswith(f"| {row} |")]
+    found = next(line for line in lines if line.startswith(f"| {row} |"))
     return [cell.strip() for cell in found.strip("|").split("|")[1:]]
 
 
 def test_the_readmes_figures_are_the_measured_ones():
     readme = " ".join((ROOT / "README.md").read_text("utf-8").replace("*", "").split())
-    for shown, measured in {
-        "Classic Yarowsky (`--learner cautious --keep-text`)": "cautious",
-        "scikit-learn's self-training, on BERT vectors": "SelfTrainingClassifier, BERT vectors",
-        "wsd_boot `--closed`, rules alone": "guided, rules",
-        "wsd_boot `--closed`": "guided, cascade",
-        "wsd_boot, free to say `other`": "guided, cascade, open (the default)",
-        "Supervised on every label, BERT vectors": "supervised, BERT vectors",
+    self_training, supervised = "SelfTrainingClassifier, BERT vectors", "supervised, BERT vectors"
+    for shown, (everyday, homonyms) in {
+        "Always the commonest sense": (
+            "commonest sense (uses labels)",
+            "most frequent sense (uses labels)",
+        ),
+        "Classic Yarowsky (`--learner cautious --keep-text`)": ("cautious", "cautious"),
+        "scikit-learn's self-training, on BERT vectors": (self_training, self_training),
+        "wsd_boot": ("seeds", "guided, cascade, open (the default)"),
+        "Supervised on every label, BERT vectors": (supervised, supervised),
     }.items():
-        row = cells("guided/results.md", measured)
-        assert f"| {shown} | {row[0]} ({row[1]}) | {row[4]} ({row[5]}) |" in readme
-    accuracies = cells("seed-sets/results.md", "guided")[::2]
-    ranges = [f"{min(some)} to {max(some)}" for some in (accuracies[1:4], accuracies[5:])]
-    assert f"three other seed sets | {ranges[0]} | {ranges[1]} |" in readme
+        first, row = (
+            cells("everyday-words/results.md", everyday),
+            cells("guided/results.md", homonyms),
+        )
+        assert f"| {shown} | {first[0]} | {row[0]} | {row[4]} |" in readme
+    _, right, share, *_ = map(float, cells("everyday-words/results.md", "seeds"))
+    assert (
+        f"{share:.0f}% of the answers have a confidence of 0.9 or more, and {right:.0f}%" in readme
+    )
+    assert f"wsd_boot gets {cells('guided/results.md', 'guided, cascade')[0]}." in readme
     given, raw, lesk = (
         cells("all-words/results.md", row)[5]
         for row in ("wsd_boot", "wsd_boot, from raw text", "nltk.wsd.lesk")
