@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, get_encoder
 from wsd_boot.encoding.passages import Passage
-from wsd_boot.encoding.sentences import SENTENCE_ENCODER, SENTENCE_ENCODER_MULTILINGUAL
+from wsd_boot.encoding.sentences import ANY_LANGUAGE, LARGE_ENGLISH
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 LONG = "Rain fell on the hills for a week, and nobody could cross to the town. " * 12
@@ -22,9 +22,7 @@ def cosines(a, b):
     return (a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
 
 
-@pytest.mark.parametrize(
-    "name", [ENGLISH, MULTILINGUAL, SENTENCE_ENCODER, SENTENCE_ENCODER_MULTILINGUAL]
-)
+@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL, LARGE_ENGLISH, ANY_LANGUAGE])
 def test_the_runtimes_agree(name, torch_extra, monkeypatch):
     monkeypatch.setenv("WSD_BOOT_RUNTIME", "onnx")
     light = Encoder(name)
