@@ -86,7 +86,8 @@ def test_the_readmes_figures_are_the_measured_ones():
     caught = cells("open-world/results.md", "A sense absent from training: called other")[0]
     assert f"catches {round(float(caught))}%" in readme
     assert (
-        f"{int(float(cells('speed/rules.md', 'wsd_boot, ten words')[2]))} times the speed" in readme
+        f"{round(float(cells('speed/rules.md', 'wsd_boot, ten words')[2]))} times the speed"
+        in readme
     )
 
 

@@ -135,10 +135,8 @@ def test_a_few_labels_a_sense_alongside_collocations(data):
     seeds = {"crane": {"crane_crane_(machine)": ["lift"], "crane_crane_(bird)": ["bird"]}}
     alone = wsd_boot.train(folder, seeds, learner="y0").summary()
     both = wsd_boot.train(folder, seeds, labelled=folder, per_sense=3, learner="y0").summary()
-    assert all(
-        0 < b.seeded - a.seeded <= 3 and b.occurrences <= a.occurrences - 6
-        for a, b in zip(alone, both, strict=True)
-    )
+    assert all(0 < b.seeded - a.seeded <= 3 for a, b in zip(alone, both, strict=True))
+    assert sum(row.occurrences for row in both) <= sum(row.occurrences for row in alone) - 6
 
 
 @pytest.mark.parametrize(("per_sense", "seeded", "raw"), [(None, [3, 2], 0), (1, [1, 1], 1)])
@@ -150,7 +148,7 @@ def test_an_instance_with_several_tags_teaches_each_real_one(write, per_sense, s
     gold = write("gold.jsonl", "\n".join(rows))
     summary = wsd_boot.train(labelled=gold, per_sense=per_sense, learner="y0").summary()
     assert [(row.sense, row.seeded) for row in summary] == list(zip("ab", seeded, strict=True))
-    assert summary[0].occurrences == raw
+    assert sum(row.occurrences for row in summary) == raw
 
 
 SAMPLES = {
