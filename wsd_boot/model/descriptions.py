@@ -38,6 +38,16 @@ def descriptions_of(target: Target) -> list[str]:
     return [", ".join(dict.fromkeys(filter(None, texts))) for texts in parts]
 
 
+def measures_of_senses(target: Target) -> Measures:
+    """Measure what kind of sense each is. The scorer and the linker both read these."""
+    return {
+        "other": np.arange(len(target.senses)) == target.other,
+        "described": np.array(list(map(bool, descriptions_of(target)))),
+        "defined": np.array([bool(sense.definition) for sense in target.senses]),
+        "one sense": len(target.listed().senses) == 1,
+    }
+
+
 @dataclass(frozen=True)
 class Descriptions(Part):
     """Each sense's description in two spaces. A row is zero for a sense that has no description."""

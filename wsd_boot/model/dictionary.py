@@ -12,7 +12,12 @@ import numpy as np
 from wsd_boot.encoding import sentences
 from wsd_boot.encoding.vectors import Vectors, unit
 from wsd_boot.learners.prediction import Floats, Labels, softmax
-from wsd_boot.model.descriptions import Descriptions, descriptions_of, name_words
+from wsd_boot.model.descriptions import (
+    Descriptions,
+    descriptions_of,
+    measures_of_senses,
+    name_words,
+)
 from wsd_boot.model.parts import Part
 from wsd_boot.model.scorer import Measures, Scorer
 from wsd_boot.seeds.targets import Target
@@ -95,8 +100,7 @@ def link_senses(target: Target, measures: Measures, linker: Scorer, cached: bool
     likeness = (
         glosses @ _described(target, cached).T if len(phrases) else np.zeros(chances[:0].shape)
     )
-    is_described = np.array(list(map(bool, descriptions_of(target))))
-    likeness = np.where(is_described, likeness - UNRELATED, 0)
+    likeness = np.where(measures["described"], likeness - UNRELATED, 0)
     return Link(chances, np.exp(measures["share"][:, 0]), directions, phrases, likeness)
 
 
@@ -137,7 +141,7 @@ def link_measures(
     shares = np.r_[(1 - NAME_SHARE) * shares, NAME_SHARE]
     if seeded:
         shares = _smoothed(seeded.synsets.sum(axis=0), shares)
-    texts, encoder = descriptions_of(target), sentences.encoder_name("en")
+    encoder = sentences.encoder_name("en")
     glosses = sentences.of_texts([*map(_gloss, synsets), NAME_GLOSS], encoder, cached)
     name_likeness, is_named = _by_name(target, candidates, synsets)
     cosines = {
@@ -145,11 +149,7 @@ def link_measures(
         "query": vectors @ descriptions.queries.T,
         "name": name_likeness,
     }
-    measures: Measures = {
-        "other": np.arange(len(texts)) == target.other,
-        "described": np.array(list(map(bool, texts))),
-        "defined": np.array([bool(sense.definition) for sense in target.senses]),
-        "one sense": len(target.listed().senses) == 1,
+    measures = measures_of_senses(target) | {
         "share": np.log(shares)[:, None],
         "named": is_named,
         "name row": (np.arange(len(shares)) == len(synsets))[:, None],

@@ -12,7 +12,7 @@ import numpy as np
 from wsd_boot.encoding.sentences import is_acronym
 from wsd_boot.encoding.vectors import Vectors
 from wsd_boot.learners.prediction import Floats, Labels, softmax
-from wsd_boot.model.descriptions import Descriptions, descriptions_of
+from wsd_boot.model.descriptions import Descriptions, measures_of_senses
 from wsd_boot.model.dictionary import Link, synsets_of
 from wsd_boot.model.profiles import Shapes
 from wsd_boot.model.scorer import Measures
@@ -58,11 +58,7 @@ def of_target(compiled: Compiled, seeds: Labels) -> Measures:
     """Measure what the seed file says: what kind of sense each is, and which seeds fire."""
     target = compiled.target
     nearness = np.where(seeds > 0, np.maximum(seeds, 1) ** -0.5, 0) @ compiled.seed_senses
-    return {
-        "other": np.arange(len(target.senses)) == target.other,
-        "described": np.array(list(map(bool, descriptions_of(target)))),
-        "defined": np.array([bool(sense.definition) for sense in target.senses]),
-        "one sense": len(target.listed().senses) == 1,
+    return measures_of_senses(target) | {
         "senses": np.log(len(target.senses)),
         "acronym": is_acronym(target.word),
         "seed fires": nearness > 0,

@@ -128,12 +128,13 @@ def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> S
     from wsd_boot.tagging.tagger import Tagger
     from wsd_boot.wordnet.inventory import get_inventory
     from wsd_boot.wordnet.ranking import rank_senses
+    from wsd_boot.wordnet.views import POS_LETTERS
 
     target, inventory = examples.compiled.target, get_inventory()
     Tagger(words=[target.word])
     rows = sampling.shuffled(examples.occurrences)[:WORDNET_SAMPLE]
     lines = [examples.occurrences[row].line(150) for row in rows]
-    pos = {"adverb": "r"}.get(target.pos or "", (target.pos or "")[:1]) or None
+    pos = POS_LETTERS.get(target.pos or "")
     asked = [
         Instance("", target.word, "".join(line), len(line[0]), len(line[0] + line[1]), pos=pos)
         for line in lines
