@@ -149,7 +149,7 @@ def link_measures(
         "query": vectors @ descriptions.queries.T,
         "name": name_likeness,
     }
-    measures = measures_of_senses(target) | {
+    measures: Measures = measures_of_senses(target) | {
         "share": np.log(shares)[:, None],
         "named": is_named,
         "name row": (np.arange(len(shares)) == len(synsets))[:, None],
