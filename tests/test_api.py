@@ -57,7 +57,7 @@ PARAMETERS = {
     wsd_boot.stream: TAGGING | CORPUS | RECORDS | {"corpus"},
     wsd_boot.Model.tag: (TAGGING - {"model", "glossary", "language"}) | CORPUS | RECORDS | {"self", "text"},
     wsd_boot.count: (TAGGING - {"alternatives", "pipeline"}) | CORPUS | {"corpus", "by", "pattern", "audit", "plot", "force"},
-    wsd_boot.audit: options_of(settings.AuditOptions) | CORPUS | {"corpus", "model", "output", "by", "pattern", "force", "glossary", "language", "words"},
+    wsd_boot.audit: options_of(settings.AuditOptions) | CORPUS | {"corpus", "model", "output", "by", "pattern", "force", "glossary", "language", "encoder", "words"},
     wsd_boot.tag_dataset: TAGGING | {"dataset", "text_column", "num_proc", "context"},
     wsd_boot.train: TRAINING | CORPUS | {"texts", "seeds", "learner", "labelled", "per_sense", "update", "compare"},
 }  # fmt: skip

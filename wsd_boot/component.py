@@ -27,6 +27,7 @@ EXTENSIONS = ("confidence", "evidence", "definition", "lemmas", "hypernym", "exp
     default_config={
         "model": None,
         "glossary": None,
+        "encoder": None,
         "engine": "cascade",
         "min_confidence": 0.0,
         "closed": False,
@@ -41,6 +42,7 @@ def make_component(
     name: str,
     model: str | Path | None,
     glossary: str | Path | None,
+    encoder: str | None,
     engine: str,
     min_confidence: float,
     closed: bool,
@@ -56,7 +58,7 @@ def make_component(
         name: The component's name in the pipeline. spaCy passes it, and it is not used.
         model: A saved model's folder. With no model and no glossary, words get WordNet's senses.
         glossary: A seed file whose senses have definitions, in place of a model.
-        engine, min_confidence, closed, wordnet, grain, words: As for `wsd_boot.Tagger`.
+        encoder, engine, min_confidence, closed, wordnet, grain, words: As for `wsd_boot.Tagger`.
         spans_key: The key of `doc.spans` that receives the results.
 
     Returns:
@@ -116,7 +118,9 @@ class SenseTagger:
         from wsd_boot.model.model import TrainedModel
 
         if self.glossary:
-            return TrainedModel.from_glossary(self.glossary, self.language)
+            return TrainedModel.from_glossary(
+                self.glossary, self.language, encoder=self.options.encoder
+            )
         return TrainedModel.open(self.source)
 
     @cached_property

@@ -92,8 +92,8 @@ class Options(BaseModel):
         """Build the group from those of a function's arguments that are named like its fields.
 
         Fields are matched by name alone. `Settings` and `TaggingOptions` both have `language`,
-        `pipeline` and `closed`, with different meanings, so never build both from one function's
-        arguments.
+        `encoder`, `pipeline` and `closed`, with different meanings, so never build both from one
+        function's arguments.
 
         Args:
             arguments: The arguments by name. Take `dict(locals())` in the function's first
@@ -223,12 +223,17 @@ class Settings(Options):
     width: int = Field(default=24, ge=1, le=400)
     """Features come from this many tokens on each side of the target."""
     encoder: NameOrPath | None = Field(
-        default=None, description="A Hugging Face encoder, or its folder.  [default: BERT-base]"
+        default=None,
+        description="small (faster), or a Hugging Face encoder or its folder.  [default: BERT-base]",
     )
     revision: str | None = None
     """The encoder's commit on the Hugging Face hub."""
     layers: tuple[int, ...] = ()
     """The encoder's layers whose states are summed, counted back from the last, which is -1."""
+    top_layer_for_target: bool = False
+    """Whether the top one of those layers is run for the target alone, and not for its window."""
+    passage_words: int | None = Field(default=None, ge=4)
+    """The most words that are encoded for an occurrence. None means its whole window."""
     max_encoded: int = Field(
         default=2000,
         ge=10,
@@ -269,6 +274,11 @@ class TaggingOptions(Options):
     )
     language: str | None = Field(
         default=None, description="The glossary's language.  [default: en]"
+    )
+    encoder: NameOrPath | None = Field(
+        default=None,
+        description="small, to tag faster with WordNet or a glossary.  "
+        "[default: the model's, or BERT-base]",
     )
     grain: Grain = Field(
         default="fine", description="fine, or coarse to merge similar WordNet senses."

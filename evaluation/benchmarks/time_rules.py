@@ -63,11 +63,10 @@ def time_rules(model, texts):
     """Tag the texts to JSON Lines by the rules, and return the seconds and the number of records."""
     # Forget every token and lemma that was seen before, and start a new spaCy tokenizer.
     language = get_language("en")
-    language.split("a.")  # This makes sure that there is an `nlp` to delete.
     language.tokens.clear()
     language.lemmas.clear()
-    del language.nlp
-    language.split("Loading spaCy is not timed.")
+    vars(language).pop("nlp", None)
+    language.nlp("Loading spaCy is not timed.")
     output = io.BytesIO()
     seconds = timed(
         tag_to_stream,

@@ -43,7 +43,12 @@ KINDS = {
     ),
     "the bootstrap's result": ("encoder", "rules", "rules beside the encoder", "static vote"),
     "the first chances": ("first chances",),
-    "the senses' profiles": ("centre", "typicality", "familiar words"),
+    "the senses' profiles": (
+        "centre",
+        "typicality",
+        "familiar words",
+        "familiar words beside the encoder",
+    ),
     "the nearest example": ("nearest example",),
     "letter case and inflection": (
         "letter case",

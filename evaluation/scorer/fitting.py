@@ -3,13 +3,14 @@
 import gc
 from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 
 from episodes import episodes_of
 from labelled_words import labelled_words
 from lessons import Lesson, Run
 from networks import fit_scorer
-from safetensors.numpy import save_file
+from safetensors import numpy as safetensors
 
 from wsd_boot.model.scorer import Scorer, ScorerWeights, weights_path
 from wsd_boot.seeds.patterns import compile_each
@@ -29,7 +30,7 @@ class Fold:
     """The linker's lessons for the fold's own words."""
 
 
-def fit_without(fold: int, data: Path) -> Fold:
+def fit_without(fold: int, data: Path, encoder: str | None) -> Fold:
     """Fit the linker and the scorer on the words of all folds but one.
 
     Each stage's measures depend on the networks of the stages before it. So the linker is fitted
@@ -38,15 +39,16 @@ def fit_without(fold: int, data: Path) -> Fold:
     Args:
         fold: The number of the fold to leave out.
         data: The folder of data sets.
+        encoder: "small" for the small encoder's weights, or None for those of all others.
     """
-    runs = [run for run in _all_runs(data) if run.fold != fold]
+    runs = [run for run in _all_runs(data, encoder) if run.fold != fold]
     linker = _fit_linker([lesson for run in runs for lesson in run.linker_lessons])
     taught = [lesson for run in runs for lesson in run.lessons_before_bootstrap(linker)]
     first_weights = ScorerWeights(fit_scorer(taught, hidden=24, steps=1000), linker)
     taught += [lesson for run in runs for lesson in run.lessons_after_bootstrap(first_weights)]
     weights = ScorerWeights(_fit_final_scorer(taught), linker)
 
-    unseen_runs = [run for run in _all_runs(data) if run.fold == fold]
+    unseen_runs = [run for run in _all_runs(data, encoder) if run.fold == fold]
     held_out = []
     for run in unseen_runs:
         held_out += run.lessons_before_bootstrap(linker) + run.lessons_after_bootstrap(weights)
@@ -65,22 +67,22 @@ def fit_on_all(folds: list[Fold]) -> ScorerWeights:
     )
 
 
-def save(weights: ScorerWeights, held_out: int | None) -> None:
+def save(weights: ScorerWeights, held_out: int | None, encoder: str | None) -> None:
     """Write weights into the package, as those fitted without a fold, or for None on all words."""
     arrays = weights.scorer.to_arrays("scorer.") | weights.linker.to_arrays("linker.")
-    save_file(arrays, weights_path(held_out))
+    weights_path(held_out, encoder).write_bytes(safetensors.save(arrays))
 
 
 @cache
-def _all_runs(data: Path) -> list[Run]:
+def _all_runs(data: Path, encoder: str | None) -> list[Run]:
     """Return a run for every episode of every labelled word in the folder of data sets."""
     gc.disable()  # The runs are millions of objects, which the collector would walk again and again.
     all_episodes = [episode for word in labelled_words(data) for episode in episodes_of(word)]
     runs = []
-    for language in ("en", "es"):
+    for language in ("en",) if encoder else ("en", "es"):  # The small encoder knows only English.
         episodes = [episode for episode in all_episodes if episode.language == language]
         compiled = compile_each((episode.target for episode in episodes), language)
-        runs += map(Run, episodes, compiled)
+        runs += map(Run, episodes, compiled, repeat(encoder))
     return runs
 
 

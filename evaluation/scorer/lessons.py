@@ -10,12 +10,15 @@ import numpy as np
 from episodes import Episode, occurrences_of
 from labelled_words import WRONG_POS, GoldOccurrence
 
+from wsd_boot.encoding.encoder import ENGLISH
 from wsd_boot.encoding.static_vectors import static_vector_table
 from wsd_boot.encoding.vectors import encode_occurrences
 from wsd_boot.learners.prediction import normalise_rows
 from wsd_boot.model import measures
 from wsd_boot.model.answers import EncodedEntry, GlossaryEntry
+from wsd_boot.model.matching import match_rules
 from wsd_boot.model.parameters import StaticVectors
+from wsd_boot.model.rulebook import Rulebook
 from wsd_boot.model.scorer import Measures, Scorer, ScorerWeights, fold_of
 from wsd_boot.model.wordnet_link import link_measures
 from wsd_boot.seeds.patterns import CompiledTarget
@@ -72,10 +75,10 @@ class Run:
     A run is used for every fold, so the work that needs no weights is cached.
     """
 
-    def __init__(self, episode: Episode, compiled: CompiledTarget) -> None:
+    def __init__(self, episode: Episode, compiled: CompiledTarget, encoder: str | None) -> None:
         self.episode = episode
         self.compiled = compiled
-        self.settings = _default_settings(episode.language)
+        self.settings = _settings(episode.language, encoder)
         self.fold = fold_of(episode.target.word)
         self.training_instances = episode.corpus + episode.labelled
         self.judged_instances = (
@@ -96,7 +99,7 @@ class Run:
         examples = extract_examples(
             self.compiled, occurrences_of(episode.corpus), labelled, self.settings
         )
-        return with_seed_labels(examples, self.settings, _static_vectors(episode.language))
+        return with_seed_labels(examples, self.settings, _static_vectors(self.settings))
 
     @cached_property
     def linker_lessons(self) -> list[Lesson]:
@@ -117,7 +120,7 @@ class Run:
         occurrences = occurrences_of(instances)
         vectors = encode_occurrences(occurrences, self.settings)
         prediction = measures.wordnet_prediction_for(
-            target, sample.descriptions, occurrences, vectors
+            self.settings, target, sample.descriptions, occurrences, vectors
         )
         right = self.episode.right_senses(instances)
         sense_shares = right / np.maximum(right.sum(axis=1)[:, None], 1)
@@ -143,14 +146,13 @@ class Run:
             lessons.append(self._instance_lesson("first", measured, instances, is_judged))
         if not self.can_be_glossary:
             return lessons
-        if self.episode.language == "en":
-            lessons.append(self._glossary_lesson(self.settings, self.judged_instances, linker))
+        lessons.append(self._glossary_lesson(self.settings, self.judged_instances, linker))
+        if self.settings.encoder == ENGLISH:
             # Few of the words are Spanish, so the multilingual encoder reads the English ones too.
             settings = self.settings.replace(language=ANY_LANGUAGE_CODE)
             instances = self.episode.test[:JUDGED_AS_MULTILINGUAL] + self.episode.fragments
-        else:
-            settings, instances = self.settings, self.judged_instances
-        return [*lessons, self._glossary_lesson(settings, instances, linker)]
+            lessons.append(self._glossary_lesson(settings, instances, linker))
+        return lessons
 
     def _glossary_lesson(
         self, settings: Settings, instances: list[GoldOccurrence], linker: Scorer
@@ -171,18 +173,17 @@ class Run:
 
         occurrences = occurrences_of(instances)
         (contexts,) = read_contexts(OccurrenceBatch.of(occurrences), settings)
-        word_rows = [(word, slice(0, len(occurrences)))]
-        _, (matcher,) = measures.match_rules(
-            contexts, word_rows, training.static_vectors, settings.window
-        )
+        rulebook = Rulebook({word.target.word: word}, training.static_vectors, settings)
+        _, parts = rulebook.sort([word.target.word] * len(occurrences))
+        _, (matcher,) = match_rules(contexts, parts, training.static_vectors)
         vectors = encode_occurrences(occurrences, settings)
         prediction = measures.wordnet_prediction_for(
-            word.target, word.descriptions, occurrences, vectors
+            settings, word.target, word.descriptions, occurrences, vectors
         )
         by_encoder = measures.encoder_measures(
             word, training.static_vectors, matcher.matches, occurrences, vectors, prediction
         )
-        by_rules = measures.rule_measures(word, matcher.matches)
+        by_rules = word.measures | measures.rule_measures(matcher.matches)
         # Only the encoder can tell the part of speech, so the rules are not blamed for it.
         is_fair_to_rules = np.array(
             [instance.senses != WRONG_POS or not word.target.pos for instance in instances]
@@ -223,12 +224,12 @@ class Run:
 
 
 @cache
-def _default_settings(language: str) -> Settings:
-    """Return the settings with which `train` learns a language when no option is given."""
-    return complete_settings(Settings(language=language))
+def _settings(language: str, encoder: str | None) -> Settings:
+    """Return the settings with which `train` learns a language, given at most an encoder."""
+    return complete_settings(Settings(language=language, encoder=encoder))
 
 
 @cache
-def _static_vectors(language: str) -> StaticVectors:
+def _static_vectors(settings: Settings) -> StaticVectors:
     """Return the static word vectors of a language that is written in the Latin script."""
-    return StaticVectors(*static_vector_table(_default_settings(language), "LATIN"))
+    return StaticVectors(*static_vector_table(settings, "LATIN"))

@@ -21,11 +21,10 @@ from calibration import calibrate
 from classifiers import train_kinds, train_phrases
 from inventory_tables import write_inventory
 from nltk.corpus import wordnet
-from safetensors.torch import save
 from sense_network import SenseNetwork, SenseTrainingSet, train_senses
 from sense_profiles import FOLDS, Centroids, SenseProfiles, collect_occurrences
 from sense_tables import LearnedSenses, write_sense_tables
-from torch_networks import Networks
+from torch_networks import Networks, write_networks
 from training_data import (
     AnnotatedSegment,
     ambiguous_senses,
@@ -41,7 +40,7 @@ from wsd_boot.errors import InputError
 from wsd_boot.files.locations import find_nltk_corpus
 from wsd_boot.gold.all_words import semcor_texts
 from wsd_boot.gold.sources import data_files
-from wsd_boot.wordnet.bundle import Bundle, Calibration
+from wsd_boot.wordnet.bundle import NETWORK_FILES, Bundle, Calibration
 from wsd_boot.wordnet.inventory import Inventory
 
 ROWS_AT_ONCE = 4096
@@ -133,8 +132,7 @@ def _train_and_write(
     sense_network = train_senses(networks, profiles, training_set, without_fold).eval()
     of_all_folds = profiles.centroids(occurrences, occurrences.folds >= 0)
     write_sense_tables(folder, _learned_senses(sense_network, of_all_folds), phrase_counts)
-    weights = {name: value.half() for name, value in networks.state_dict().items()}
-    (folder / "networks.safetensors").write_bytes(save(weights))
+    write_networks(networks, folder / NETWORK_FILES[ENGLISH])
 
 
 @torch.no_grad()

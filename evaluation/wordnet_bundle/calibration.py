@@ -29,7 +29,7 @@ def calibrate(bundle: Bundle, items: list[AnnotatedSegment], vectors: Any) -> Ca
     for item in items:
         encoded = EncodedSegments([item.segment], bundle, vectors[item.rows].float().numpy())
         for analysis, gold in _ambiguous_occurrences(encoded, item):
-            log_chances = np.log(analysis.chances + 1e-30)
+            log_chances = np.log(np.add(analysis.chances, 1e-30))
             sense_examples.append((log_chances, analysis.candidates.index(gold)))
             fit_examples += _fit_examples(bundle, analysis, gold)
         phrase_examples += _phrase_examples(encoded, item)
@@ -75,10 +75,10 @@ def _fit_examples(
     )
     if not in_other_group.any():
         return []
-    best = analysis.chances.argmax()
     # Adding 1 lifts every sense of another group above those of the gold one.
-    best_other = (analysis.chances + in_other_group).argmax()
-    return [(analysis.likeness[best], True), (analysis.likeness[best_other], False)]
+    best_other = analysis.candidates[np.argmax(analysis.chances + in_other_group)]
+    (other_likeness,) = bundle.glosses([best_other.synset]) @ analysis.query
+    return [(analysis.best_likeness, True), (other_likeness, False)]
 
 
 def _phrase_examples(encoded: EncodedSegments, item: AnnotatedSegment) -> list[tuple[Any, bool]]:

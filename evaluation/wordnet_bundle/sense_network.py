@@ -11,9 +11,15 @@ import torch
 from sense_profiles import Centroids, LabelledOccurrences, SenseProfiles
 from torch import nn
 from torch.nn.functional import cross_entropy, dropout, normalize
-from torch_networks import ENCODER_WIDTH, SENSE_WIDTH, Networks, minimise, perceptron
+from torch_networks import (
+    ENCODER_WIDTH,
+    SENSE_WIDTH,
+    Networks,
+    fast_arithmetic,
+    minimise,
+    perceptron,
+)
 
-from wsd_boot.encoding.torch_runtime import fastest_device
 from wsd_boot.wordnet.bundle import spelling_class
 from wsd_boot.wordnet.inventory import Inventory
 
@@ -179,7 +185,7 @@ class SenseTrainingSet:
         candidate_rows = torch.tensor([row for choice in choices for row in choice.rows])
         rows, sense_of_pair = candidate_rows.unique(return_inverse=True)
         occurrence_of_pair = torch.repeat_interleave(sizes)
-        with torch.autocast("cpu", enabled=fastest_device() == ("cpu", torch.bfloat16)):
+        with fast_arithmetic():
             vectors, biases, glosses = sense_network(rows, centroids)
             targets = self.occurrences.targets[indices].float()
             contexts = self.occurrences.contexts[indices].float()

@@ -4,11 +4,14 @@
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import save
 from torch import nn
 
+from wsd_boot.encoding.torch_runtime import fastest_device
 from wsd_boot.wordnet.bundle import (
     KINDS,
     PHRASE_FACTS,
@@ -34,16 +37,16 @@ class Networks(nn.Module):
         spelling: A bias for each `spelling_class`, before it is scaled.
     """
 
-    def __init__(self) -> None:
-        """Make untrained networks."""
+    def __init__(self, width: int = ENCODER_WIDTH) -> None:
+        """Make untrained networks for an encoder whose word vectors have this many dimensions."""
         super().__init__()
-        self.register_buffer("centre", torch.zeros(ENCODER_WIDTH))
-        self.register_buffer("spread", torch.ones(ENCODER_WIDTH))
-        self.kind = perceptron(ENCODER_WIDTH + WORD_FACTS, 256, len(KINDS))
-        self.phrase = perceptron(2 * ENCODER_WIDTH + PHRASE_FACTS, 64, 2)
-        self.project = nn.Linear(ENCODER_WIDTH, SENSE_WIDTH, bias=False)
-        self.topic = nn.Linear(ENCODER_WIDTH, SENSE_WIDTH, bias=False)
-        self.refine = perceptron(2 * ENCODER_WIDTH, 512, SENSE_WIDTH)
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+        self.kind = perceptron(width + WORD_FACTS, width // 3, len(KINDS))
+        self.phrase = perceptron(2 * width + PHRASE_FACTS, 64, 2)
+        self.project = nn.Linear(width, SENSE_WIDTH, bias=False)
+        self.topic = nn.Linear(width, SENSE_WIDTH, bias=False)
+        self.refine = perceptron(2 * width, 2 * width // 3, SENSE_WIDTH)
         self.spelling = nn.Parameter(torch.zeros(SPELLING_CLASSES))
 
     def standardise(self, vectors: Any) -> Any:
@@ -71,6 +74,16 @@ def perceptron(inputs: int, hidden: int, outputs: int, dropout: float = 0.2) -> 
     return nn.Sequential(
         nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, outputs)
     )
+
+
+def fast_arithmetic() -> Any:
+    """Return a context in which torch computes in bfloat16, if this CPU is fast at that."""
+    return torch.autocast("cpu", enabled=fastest_device() == ("cpu", torch.bfloat16))
+
+
+def write_networks(networks: Networks, path: Path) -> None:
+    """Write the networks' weights to a safetensors file, in half precision."""
+    path.write_bytes(save({name: value.half() for name, value in networks.state_dict().items()}))
 
 
 def minimise(

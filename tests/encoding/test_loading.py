@@ -15,7 +15,7 @@ from wsd_boot.encoding.checkpoints import TEXT_FILES, download
 from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, Passage, get_encoder
 from wsd_boot.errors import EncoderError
 
-SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 BANK = [Passage("The river bank", [(10, 14)])]
 
 
@@ -128,7 +128,7 @@ def test_an_encoder_that_needs_the_extra_says_how_to_get_it(encoder_folder, monk
 @pytest.fixture
 def snapshot(tmp_path, monkeypatch):
     """Return an encoder's folder in a private hub cache, which has no reference called main."""
-    folder = get_encoder(SMALL).checkpoint.folder
+    folder = get_encoder(MINILM).checkpoint.folder
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     return shutil.copytree(folder, tmp_path / folder.relative_to(folder.parents[2]))
 
@@ -140,21 +140,21 @@ def snapshot(tmp_path, monkeypatch):
 )
 def test_an_interrupted_download_is_finished(snapshot, missing):
     remove(snapshot, *missing)
-    assert (Encoder(SMALL).encode(BANK) == get_encoder(SMALL).encode(BANK)).all()
+    assert (Encoder(MINILM).encode(BANK) == get_encoder(MINILM).encode(BANK)).all()
 
 
 def test_an_interrupted_download_is_refused_offline(snapshot, monkeypatch):
     remove(snapshot, "tok*", "vocab*")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    with pytest.raises(EncoderError, match=f"`hf download {SMALL} --revision {snapshot.name}`"):
-        Encoder(SMALL, snapshot.name)
+    with pytest.raises(EncoderError, match=f"`hf download {MINILM} --revision {snapshot.name}`"):
+        Encoder(MINILM, snapshot.name)
 
 
 def test_offline_with_everything_on_disk(snapshot, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", None)
     monkeypatch.setattr(loading, "download", None)
     for revision in (None, snapshot.name):
-        encoder = Encoder(SMALL, revision)
+        encoder = Encoder(MINILM, revision)
         assert encoder.revision == snapshot.name and encoder.encode(BANK).any()
 
 
@@ -175,7 +175,7 @@ def test_a_model_refuses_an_encoder_that_has_changed(
     snapshot, local, change, texts, seeds, monkeypatch
 ):
     monkeypatch.setattr(encoders, "_encoders", {})
-    model = wsd_boot.train(texts, seeds, encoder=str(snapshot) if local else SMALL)
+    model = wsd_boot.train(texts, seeds, encoder=str(snapshot) if local else MINILM)
     change(snapshot)
     monkeypatch.setattr(encoders, "_encoders", {})
     with pytest.raises(EncoderError, match=r"has changed|no longer behaves"):
@@ -184,7 +184,7 @@ def test_a_model_refuses_an_encoder_that_has_changed(
 
 
 def test_fingerprints_follow_every_file(snapshot, texts, seeds, monkeypatch):
-    model = wsd_boot.train(texts, seeds, encoder=SMALL)
+    model = wsd_boot.train(texts, seeds, encoder=MINILM)
     fingerprints = set()
     for file in ("vocab.txt", "tokenizer_config.json", "config.json"):
         monkeypatch.setattr(encoders, "_encoders", {})

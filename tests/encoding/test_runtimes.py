@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, Passage, get_encoder
-from wsd_boot.encoding.vectors import ANY_LANGUAGE, LARGE_ENGLISH
+from wsd_boot.encoding.vectors import MPNET, MULTILINGUAL_MINILM
 
-SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 LONG = "Rain fell on the hills for a week, and nobody could cross to the town. " * 12
 TEXTS = ["the river bank flooded", "El año banco quebró.", f"{LONG}The bank was closed."]
 PASSAGES = [Passage(t, [(t.index("ban"), t.index("ban") + 4), (0, len(t))]) for t in TEXTS]
@@ -21,7 +21,7 @@ def cosines(a, b):
     return (a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
 
 
-@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL, LARGE_ENGLISH, ANY_LANGUAGE])
+@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL, MPNET, MULTILINGUAL_MINILM])
 def test_the_runtimes_agree(name, torch_extra, monkeypatch):
     monkeypatch.setenv("WSD_BOOT_RUNTIME", "onnx")
     on_onnx = Encoder(name)
@@ -52,7 +52,7 @@ def test_vectors_equal_a_plain_transformers_pass(name, torch_extra):
 
 @given(st.lists(st.text("ab c.é\ud800", max_size=12), min_size=1, max_size=6))
 def test_a_vector_does_not_depend_on_its_batch(texts):
-    encoder = get_encoder(SMALL)
+    encoder = get_encoder(MINILM)
     passages = [Passage(text, [(0, 1), (0, len(text))]) for text in texts]
     alone = np.vstack([encoder.encode([passage]) for passage in passages])
     assert np.allclose(
@@ -61,7 +61,7 @@ def test_a_vector_does_not_depend_on_its_batch(texts):
 
 
 def test_targets_that_share_a_text_share_a_pass(monkeypatch):
-    encoder = get_encoder(SMALL)
+    encoder = get_encoder(MINILM)
     shapes = []
     forward = encoder.runtime.forward
 

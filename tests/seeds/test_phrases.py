@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsd_boot.corpus.documents import Document
-from wsd_boot.seeds.patterns import compile_targets, finder_for, seeds_fired
+from wsd_boot.seeds.matching import SeedMatcher, seeds_fired
+from wsd_boot.seeds.patterns import compile_targets, finder_for
 from wsd_boot.seeds.targets import Sense, Target
 from wsd_boot.settings import Settings
 from wsd_boot.text.contexts import read_contexts
@@ -83,7 +84,7 @@ def test_a_seed_fires_across_a_joint_in_later_rows_and_in_spacy_docs():
     batch = finder_for(targets, "en").find_batch([Document(0, text) for text in texts])
     for docs in ((), list(spacy.blank("en").pipe(texts))):
         (contexts,) = read_contexts(batch, Settings(), docs)
-        distances = targets["plant"].fired(contexts, slice(1, 4), 10)
+        distances = SeedMatcher([targets["plant"]], 10).distances(contexts, slice(1, 4))
         assert distances.tolist() == [[0, 1], [1, 0], [0, 0]]
 
 

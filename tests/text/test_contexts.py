@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import wsd_boot
 from wsd_boot.corpus.documents import Document
+from wsd_boot.seeds.matching import SeedMatcher
 from wsd_boot.seeds.patterns import compile_targets, finder_for
 from wsd_boot.seeds.targets import Sense, Target
 from wsd_boot.settings import Settings
@@ -93,9 +94,11 @@ def extracted(batch, docs=()):
     results = []
     for contexts in read_contexts(batch, SETTINGS, docs):
         all_rows = slice(0, len(contexts.forms))
-        distances = TARGETS["plant"].fired(contexts, all_rows, SETTINGS.window)
+        distances = SeedMatcher([TARGETS["plant"]], SETTINGS.window).distances(contexts, all_rows)
         # "steel" has no seeds, so the table has only the features that come from the tokens.
-        no_seed_features = TARGETS["steel"].seed_features(contexts, all_rows, distances[:, :0])
+        no_seed_features = SeedMatcher([TARGETS["steel"]], 1).features(
+            contexts, all_rows, distances[:, :0]
+        )
         table = contexts.feature_table([no_seed_features])
         for row, row_distances in enumerate(distances.tolist()):
             features = contexts.features(table, (table.row == row).nonzero()[0])

@@ -57,6 +57,7 @@ def count(
     ] = None,
     options: Annotated[
         TaggingOptions,
+        "encoder",
         "engine",
         "min_confidence",
         "closed",
@@ -148,7 +149,7 @@ def audit(
     ask: Annotated[
         bool, Option("--ask", help="Ask for the labels here. Run it again to go on.")
     ] = False,
-    options: Annotated[TaggingOptions, "words", "language"],
+    options: Annotated[TaggingOptions, "words", "language", "encoder"],
     reading: ReadingOptions,
     compute: ComputeOptions,
     force: o.Force = False,

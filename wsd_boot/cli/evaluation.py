@@ -32,7 +32,9 @@ def evaluate(
         Option(metavar="FILE", help="The file of correct senses.  [default: the one beside GOLD]"),
     ] = None,
     models: o.ModelFolder = None,
-    options: Annotated[TaggingOptions, "engine", "min_confidence", "closed", "grain", "words"],
+    options: Annotated[
+        TaggingOptions, "encoder", "engine", "min_confidence", "closed", "grain", "words"
+    ],
     answers: Annotated[
         Path | None, Option(metavar="FILE", help="Write the official answer file.")
     ] = None,

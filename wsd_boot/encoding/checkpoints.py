@@ -26,8 +26,14 @@ REVISION_SUFFIXES = {".json", ".safetensors", ".bin"}
 """The suffixes of the files whose digest a model records as the revision of a local folder."""
 ENCODER_SUFFIXES = REVISION_SUFFIXES | {".txt", ".model"}
 """The suffixes of all the files that can affect an encoder's vectors."""
-LARGE_FILE_BYTES = 2**24
+LARGE_FILE_BYTES = 2**23
 """The size above which a file's digest is cached."""
+SCALES = ".scales"
+"""The suffix of the tensor that has the scale of each row of an 8-bit matrix."""
+SMALL = "small"
+"""The name of our own small encoder for English, which was trained to stand in for BERT-base."""
+SMALL_LAYERS = Path(__file__).with_name("small.safetensors")
+"""The small encoder's layers. Its metadata names the hub's model that has its other files."""
 
 
 class Architecture(NamedTuple):
@@ -63,10 +69,12 @@ class Checkpoint:
         folder: The folder.
         commit: The commit on the Hugging Face hub that the files come from, or None for a folder
             that the user named.
+        changes: A safetensors file whose tensors replace those of the same names in the folder.
     """
 
     folder: Path
     commit: str | None = None
+    changes: Path | None = None
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -80,7 +88,9 @@ class Checkpoint:
 
     @cached_property
     def revision(self) -> str:
-        """Return the version that a trained model records: the commit, or a local folder's digest."""
+        """Return the version that a trained model records: the commit, or a digest of local files."""
+        if self.changes:
+            return _file_digest(self.changes).hex()
         return self.commit or self._digest_of(REVISION_SUFFIXES)
 
     def has(self, patterns: Iterable[str]) -> bool:
@@ -89,8 +99,33 @@ class Checkpoint:
 
     def _digest_of(self, suffixes: set[str]) -> str:
         """Return one SHA-256 digest of the contents of all the files that have these suffixes."""
-        paths = (path for path in sorted(self.folder.iterdir()) if path.suffix in suffixes)
+        paths = [path for path in sorted(self.folder.iterdir()) if path.suffix in suffixes]
+        if self.changes:
+            paths.append(self.changes)
         return hashlib.sha256(b"".join(map(_file_digest, paths))).hexdigest()
+
+    def changed_tensors(self) -> dict[str, Array]:
+        """Return every tensor of `changes` by its name, or nothing if there is no such file."""
+        if not self.changes:
+            return {}
+        with safe_open(self.changes, "numpy") as file:
+            names = [name for name in file.keys() if not name.endswith(SCALES)]  # noqa: SIM118
+        return {name: _read_tensor(self.changes, name) for name in names}
+
+
+def base_of(changes: Path) -> tuple[str, str]:
+    """Return the name and the commit of the hub's model that a file of changes applies to."""
+    with safe_open(changes, "numpy") as file:
+        return file.metadata()["base"], file.metadata()["commit"]
+
+
+def _read_tensor(path: Path, name: str) -> Array:
+    """Read a tensor from a safetensors file as float32. One in 8 bits is multiplied by its scales."""
+    with safe_open(path, "numpy") as file:
+        values = file.get_tensor(name)
+        if values.dtype == np.int8:
+            values = values * file.get_tensor(name + SCALES)
+        return values.astype(np.float32)
 
 
 def _file_digest(path: Path) -> bytes:
@@ -216,9 +251,13 @@ class CheckpointWeights:
         self._header = safe_open(self.path, "numpy")  # Used only for names, shapes and types.
         stored_names = self._header.keys()
         self._stored_names = {self._standard_name(name): name for name in stored_names}
-        self._word_embeddings_name = self._find_tensor(
-            "embeddings.word_embeddings.weight", (self.config["vocab_size"], self.width)
-        )
+        self._changes = checkpoint.changes
+        self._changed_names = safe_open(self._changes, "numpy").keys() if self._changes else []
+        shape = self.config["vocab_size"], self.width
+        self._word_embeddings_name = self._find_tensor("embeddings.word_embeddings.weight", shape)
+        # Zeros take no memory until they are written to.
+        self._word_embeddings = np.zeros(shape, np.float32)
+        self._is_read = np.zeros(len(self._word_embeddings), bool)
 
     def numpy_can_read(self) -> bool:
         """Return whether no tensor is stored as bfloat16, a type that NumPy does not have."""
@@ -227,8 +266,8 @@ class CheckpointWeights:
 
     def tensor(self, name: str, *shape: int) -> Array:
         """Read a tensor as float32. Raise ValueError unless it exists, has this shape and is finite."""
-        with safe_open(self.path, "numpy") as file:
-            values = file.get_tensor(self._find_tensor(name, shape)).astype(np.float32)
+        path = self._changes if self._changes and name in self._changed_names else self.path
+        values = _read_tensor(path, self._find_tensor(name, shape))
         if not np.isfinite(values).all():
             raise ValueError(f"its weights have values in {name} that are not numbers")
         return values
@@ -236,14 +275,15 @@ class CheckpointWeights:
     def word_embeddings(self, ids: NDArray[np.intp]) -> Array:
         """Return the embedding of each token id, shape (*ids.shape, width).
 
-        The table is large, so only the rows that are needed are read from the file.
+        The table is large, so each row is read from the file only when it is first needed.
         """
-        distinct_ids, places = np.unique(ids, return_inverse=True)
-        with safe_open(self.path, "numpy") as file:
-            table = file.get_slice(self._word_embeddings_name)
-            rows = [table[row : row + 1] for row in distinct_ids.tolist()]
-            embeddings = np.concatenate(rows, dtype=np.float32)
-        return embeddings[places.reshape(ids.shape)]
+        if unread := set(ids[~self._is_read[ids]].tolist()):
+            with safe_open(self.path, "numpy") as file:
+                table = file.get_slice(self._word_embeddings_name)
+                for row in unread:
+                    self._word_embeddings[row] = table[row : row + 1]
+                    self._is_read[row] = True
+        return self._word_embeddings[ids]
 
     def affine(self, name: str, *shape: int) -> Affine:
         """Read the weight and bias of a dense layer or a normalisation. `shape` is the weight's."""

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,8 @@ import orjson
 from numpy.typing import NDArray
 
 from wsd_boot import progress
-from wsd_boot.errors import EncoderError
+from wsd_boot.encoding.checkpoints import SMALL
+from wsd_boot.errors import EncoderError, InputError
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -27,6 +29,8 @@ MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 """The default encoder for every other language."""
 LAST_FOUR = (-4, -3, -2, -1)
 """The layers whose states are summed by default, counted back from the last."""
+LAST_LAYER = (-1,)
+"""The layers that the vectors of a sentence encoder, and of the small encoder, are taken from."""
 TOKENISE_AT_ONCE = 4096
 """How many passages are tokenised and sorted into batches at a time. This limits memory."""
 LONGEST_ROW = 512
@@ -73,25 +77,17 @@ class Probe(NamedTuple):
         return bool(np.dot(self.values, other.values) > PROBE_AGREEMENT * lengths)
 
 
-class TokenSpan(NamedTuple):
-    """A span's place among the tokens of a `Row`.
+class Row(NamedTuple):
+    """One input of the network, and the spans whose vectors it will give.
 
     Attributes:
-        output: The span's number among all the passages' spans, which is its row in the result.
-        start: The position of its first token.
-        end: The position after its last token.
+        ids: The token ids.
+        spans: For each span, its number among all the passages' spans, the position of its first
+            token, and the position after its last.
     """
 
-    output: int
-    start: int
-    end: int
-
-
-class Row(NamedTuple):
-    """One input of the network: its token ids, and the spans whose vectors it will give."""
-
     ids: tuple[int, ...]
-    spans: list[TokenSpan]
+    spans: list[tuple[int, int, int]]
 
 
 class Encoder:
@@ -100,7 +96,7 @@ class Encoder:
     Loading is slow, so use `get_encoder`, which keeps one copy of each encoder in a process.
 
     Args:
-        name: A repository on the Hugging Face hub, or a local folder.
+        name: A repository on the Hugging Face hub, a local folder, or "small" for our own.
         revision: The version that is wanted, as a model records it. None accepts any.
 
     Attributes:
@@ -112,7 +108,8 @@ class Encoder:
         # Imported here, so that tagging by rules alone never loads the tokenizers library.
         from wsd_boot.encoding.loading import load
 
-        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        is_folder = name != SMALL and Path(name).is_dir()
+        self.name = str(Path(name).resolve()) if is_folder else name
         with progress.task(f"Loading {name}"):
             self.checkpoint, self.tokenizer, self.runtime = load(self.name, revision)
         self.revision = self.checkpoint.revision
@@ -136,7 +133,10 @@ class Encoder:
         return self._probes[layers]
 
     def encode(
-        self, passages: Sequence[Passage], layers: Sequence[int] = LAST_FOUR
+        self,
+        passages: Sequence[Passage],
+        layers: Sequence[int] = LAST_FOUR,
+        top_for_first: bool = False,
     ) -> NDArray[np.float32]:
         """Compute a vector for each span: the mean of its tokens' states, summed over some layers.
 
@@ -145,25 +145,30 @@ class Encoder:
                 round each span.
             layers: The layers to sum, counted back from the last, which is -1. One that is beyond
                 the network's depth means the embeddings.
+            top_for_first: Run the top layer only for the first span of each passage, which saves
+                time. The other spans' vectors leave that layer out.
 
         Returns:
             The vectors of all the spans in order, shape (spans, width). A passage that has no
             tokens gives zeros.
         """
         runtime = self.runtime
-        layer_numbers = [max(runtime.depth + 1 + layer, 0) for layer in layers]
+        layer_numbers = sorted(max(runtime.depth + 1 + layer, 0) for layer in layers)
         self._load_layers(max(layer_numbers))
         positions = self.checkpoint.config.get("max_position_embeddings", LONGEST_ROW)
         limit = min(positions, LONGEST_ROW) - SPECIAL_TOKENS
         spans_before = np.cumsum([0, *(len(passage.spans) for passage in passages)])
         vectors = np.zeros((spans_before[-1], runtime.width), np.float32)
+        has_top = np.isin(np.arange(len(vectors)), spans_before) if top_for_first else None
         with (
             progress.task("Encoding", len(vectors)) as advance,
             ThreadPoolExecutor(runtime.threads) as pool,
         ):
             for first in range(0, len(passages), TOKENISE_AT_ONCE):
                 rows = tokenise(passages[first : first + TOKENISE_AT_ONCE], self.tokenizer, limit)
-                run = partial(self._encode_batch, layer_numbers, vectors[spans_before[first] :])
+                run = partial(
+                    self._encode_batch, layer_numbers, has_top, vectors, spans_before[first]
+                )
                 for spans_done in pool.map(run, batches(rows, runtime.batch_tokens)):
                     advance(spans_done)
         if not np.isfinite(vectors).all():
@@ -171,23 +176,42 @@ class Encoder:
         return vectors
 
     def _encode_batch(
-        self, layer_numbers: list[int], vectors: NDArray[np.float32], batch: list[Row]
+        self,
+        layer_numbers: list[int],
+        has_top: NDArray[np.bool_] | None,
+        vectors: NDArray[np.float32],
+        first_output: int,
+        batch: list[Row],
     ) -> int:
         """Run the network on one batch, and write the mean of each span's tokens into `vectors`.
 
         Args:
             layer_numbers: The layers to sum, counted from the embeddings, which are 0.
-            vectors: The array to write to, at the row that each span gives as its `output`.
+            has_top: Marks the rows of `vectors` that include the top layer. None means all.
+            vectors: The array to write to.
+            first_output: The row of `vectors` from which the batch's spans are numbered.
             batch: Inputs that all have the same length.
 
         Returns:
             The number of spans that were written, for the progress bar.
         """
-        states = self.runtime.forward(np.array([row.ids for row in batch]), layer_numbers)
-        for row, token_states in zip(batch, states, strict=True):
-            for output, start, end in row.spans:
-                vectors[output] = token_states[start:end].sum(axis=0) / (end - start)
-        return sum(len(row.spans) for row in batch)
+        ids = np.array([row.ids for row in batch])
+        outputs, starts, ends = np.array([span for row in batch for span in row.spans]).T
+        outputs = outputs + first_output
+        rows = np.arange(len(batch)).repeat([len(row.spans) for row in batch])
+        spans = np.column_stack([rows, starts, ends])
+        if has_top is None:
+            lower, top = self.runtime.forward(ids, layer_numbers)
+            vectors[outputs] = span_means(lower + top, spans)
+            return len(outputs)
+
+        top_spans = spans[has_top[outputs]]
+        wanted = _positions_in(top_spans, ids.shape)
+        lower, top = self.runtime.forward(ids, layer_numbers, wanted)
+        vectors[outputs] = span_means(lower, spans)
+        lower[np.arange(len(ids))[:, None], wanted] += top
+        vectors[outputs[has_top[outputs]]] = span_means(lower, top_spans)
+        return len(outputs)
 
     def _load_layers(self, depth: int) -> None:
         """Have the runtime load its first `depth` layers. Raise EncoderError if any is damaged."""
@@ -211,7 +235,7 @@ def get_encoder(name: str, revision: str | None = None) -> Encoder:
     """Return this process's one copy of an encoder, and load it on the first call.
 
     Args:
-        name: A repository on the Hugging Face hub, or a local folder.
+        name: A repository on the Hugging Face hub, a local folder, or "small" for our own.
         revision: The version that is wanted, as a model records it. None accepts any.
     """
     with _loading_lock:
@@ -221,6 +245,12 @@ def get_encoder(name: str, revision: str | None = None) -> Encoder:
             encoder = _encoders.setdefault((encoder.name, encoder.revision), encoder)
             _encoders[name, revision] = encoder
         return _encoders[name, revision]
+
+
+def check_encoder_knows(language: str, name: str) -> None:
+    """Raise an `InputError` if the small encoder is named for a language other than English."""
+    if name == SMALL and language != "en":
+        raise InputError(f"The small encoder knows only English, not {language!r}. Leave it out.")
 
 
 def _reset_after_fork() -> None:
@@ -250,33 +280,67 @@ def tokenise(passages: Sequence[Passage], tokenizer: "Tokenizer", limit: int) ->
         tokenizer: The encoder's tokenizer.
         limit: The most tokens in a row, not counting special tokens such as [CLS] and [SEP].
     """
-    spans_by_ids: dict[tuple[int, ...], list[TokenSpan]] = defaultdict(list)
+    spans_by_ids: dict[tuple[int, ...], list[tuple[int, int, int]]] = defaultdict(list)
     span_count = 0
     for text, spans in passages:
         first_output = span_count
         span_count += len(spans)
         # The tokenizer refuses lone surrogates. Each becomes one "?", so the offsets do not move.
         encoding = tokenizer.encode(text.encode(errors="replace").decode())
-        ordinary = [
-            n for n, is_special in enumerate(encoding.special_tokens_mask) if not is_special
-        ]
-        if not ordinary:
+        is_special = encoding.special_tokens_mask
+        if all(is_special):
             continue
         # The text's own tokens (the body) lie between special tokens, which every crop keeps.
-        body_start, body_end = ordinary[0], ordinary[-1] + 1
+        body_start, body_end = is_special.index(0), len(is_special) - is_special[::-1].index(0)
         ids = tuple(encoding.ids)
         prefix, body, suffix = ids[:body_start], ids[body_start:body_end], ids[body_end:]
-        token_starts, token_ends = np.array(encoding.offsets[body_start:body_end]).T
+        token_starts, token_ends = zip(*encoding.offsets[body_start:body_end], strict=True)
+        spans_by_crop = defaultdict(list)
         for output, (start, end) in enumerate(spans, first_output):
             # Take the tokens that overlap the span, and always at least one.
-            first_token = min(int(token_ends.searchsorted(start, "right")), len(body) - 1)
-            end_token = max(int(token_starts.searchsorted(end)), first_token + 1)
-            crop = _crop_start(first_token, end_token, len(body), limit)
-            span = TokenSpan(
-                output, len(prefix) + first_token - crop, len(prefix) + min(end_token - crop, limit)
+            first_token = bisect_right(token_ends, start, hi=len(body) - 1)
+            end_token = bisect_left(token_starts, end, lo=first_token + 1)
+            crop = _crop_start(first_token, end_token, len(body), limit) if len(body) > limit else 0
+            shift = len(prefix) - crop
+            spans_by_crop[crop].append(
+                (output, first_token + shift, min(end_token, crop + limit) + shift)
             )
-            spans_by_ids[prefix + body[crop : crop + limit] + suffix].append(span)
+        for crop, token_spans in spans_by_crop.items():
+            spans_by_ids[prefix + body[crop : crop + limit] + suffix] += token_spans
     return [Row(ids, spans) for ids, spans in spans_by_ids.items()]
+
+
+def span_means(states: NDArray[np.float32], spans: NDArray[np.intp]) -> NDArray[np.float32]:
+    """Return the mean of `states[row, start:end]` for each (row, start, end).
+
+    Example:
+        >>> span_means(np.array([[[1.0], [3.0], [8.0]]]), np.array([[0, 0, 1], [0, 0, 3]]))
+        array([[1.],
+               [4.]])
+    """
+    rows, starts, ends = spans.T
+    means = states[rows, starts]  # Most spans are one word of one token.
+    longer = np.flatnonzero(ends - starts > 1)
+    for span, (row, start, end) in zip(longer.tolist(), spans[longer].tolist(), strict=True):
+        means[span] = states[row, start:end].sum(axis=0) / (end - start)
+    return means
+
+
+def _positions_in(spans: NDArray[np.intp], shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """List, for each row of a batch of this shape, the positions in its (row, start, end) spans.
+
+    Other positions make the rows equally long. Each has at least two, since a product of matrices
+    rounds differently if it has one row, and no vector may depend on what else is in its batch.
+
+    Example:
+        >>> _positions_in(np.array([[0, 2, 5], [1, 3, 4]]), (2, 6)).tolist()
+        [[2, 3, 4], [3, 0, 1]]
+    """
+    is_inside = np.zeros(shape, bool)
+    for row, start, end in spans.tolist():
+        is_inside[row, start:end] = True
+    count = max(is_inside.sum(axis=1).max(), 2)
+    return np.argsort(~is_inside, axis=1, kind="stable")[:, :count]
 
 
 def _crop_start(span_start: int, span_end: int, length: int, limit: int) -> int:

@@ -6,6 +6,7 @@ ValueError with a reason such as "it has no weights", and `load` makes a full me
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,10 +16,13 @@ from tokenizers import Tokenizer
 from wsd_boot import progress
 from wsd_boot.encoding.checkpoints import (
     SINGLE_SAFETENSORS,
+    SMALL,
+    SMALL_LAYERS,
     TEXT_FILES,
     WEIGHT_FILES,
     Checkpoint,
     CheckpointWeights,
+    base_of,
     download,
     has_known_architecture,
     in_hub_cache,
@@ -51,20 +55,23 @@ class EncoderParts(NamedTuple):
 
 
 def load(name: str, revision: str | None) -> EncoderParts:
-    """Load an encoder from a local folder or from the Hugging Face hub.
+    """Load an encoder from a local folder or from the Hugging Face hub, or our small one.
 
     Args:
-        name: The folder, or the name of the hub's repository.
-        revision: The hub's commit, or the digest that a local folder must have. None accepts any.
+        name: The folder, the name of the hub's repository, or `SMALL`.
+        revision: The hub's commit, or the digest that local files must have. None accepts any.
 
     Raises:
         EncoderError: The encoder cannot be found, is damaged, or is not of that revision.
     """
     prefer_torch = _prefers_torch()
     try:
-        if not Path(name).is_dir():
+        if name == SMALL:
+            parts = _load_from_hub(*base_of(SMALL_LAYERS), prefer_torch, changes=SMALL_LAYERS)
+        elif Path(name).is_dir():
+            parts = _load_checkpoint(Checkpoint(Path(name)), prefer_torch)
+        else:
             return _load_from_hub(name, revision, prefer_torch)
-        parts = _load_checkpoint(Checkpoint(Path(name)), prefer_torch)
     except Exception as error:  # The hub, tokenizers and transformers share no class of errors.
         raise loading_error(name, revision, error) from error
     if revision not in (None, parts.checkpoint.revision):
@@ -81,6 +88,8 @@ def loading_error(name: str, revision: str | None, error: Exception) -> EncoderE
     problem = f"Cannot load the encoder {name!r}: {reason}"
     if isinstance(error, ExtraMissing):  # Its reason includes the remedy.
         return EncoderError(problem)
+    if name == SMALL:  # What can be missing is the model that it changes.
+        name, revision = base_of(SMALL_LAYERS)
     if Path(name).is_dir():
         remedy = "Save the model and its tokenizer there again."
     else:
@@ -115,14 +124,17 @@ def _prefers_torch() -> bool:
     return device != "cpu"
 
 
-def _load_from_hub(name: str, revision: str | None, prefer_torch: bool) -> EncoderParts:
+def _load_from_hub(
+    name: str, revision: str | None, prefer_torch: bool, changes: Path | None = None
+) -> EncoderParts:
     """Load a hub encoder from the disk cache, or download it if the cached copy does not load.
 
     The cache is tried first, so that a machine that is offline never waits for the network.
+    `changes` is a file of weights to use in place of the hub's.
     """
     if cached := in_hub_cache(name, revision):
         with suppress(Exception):  # What an interrupted download leaves can fail in any way.
-            return _load_checkpoint(cached, prefer_torch)
+            return _load_checkpoint(replace(cached, changes=changes), prefer_torch)
     with progress.task(f"Downloading {name}"):
         checkpoint = download(name, revision, TEXT_FILES)
         # The weights are large, so check first that they could be used, and fetch only one form.
@@ -130,7 +142,7 @@ def _load_from_hub(name: str, revision: str | None, prefer_torch: bool) -> Encod
         for patterns in WEIGHT_FILES:
             if download(name, checkpoint.commit, patterns).has(patterns):
                 break
-    return _load_checkpoint(checkpoint, prefer_torch)
+    return _load_checkpoint(replace(checkpoint, changes=changes), prefer_torch)
 
 
 def _load_checkpoint(checkpoint: Checkpoint, prefer_torch: bool) -> EncoderParts:

@@ -26,28 +26,30 @@ def layer_graph(layer: Layer, heads: int, epsilon: float, has_position_bias: boo
         has_position_bias: Whether attention scores get a bias for relative position, as in MPNet.
 
     Returns:
-        The serialised model. Its input "states" and its output have shape (rows, tokens, width). If
-        it has a position bias, that is a second input, "bias", of shape (1, heads, tokens, tokens).
+        The serialised model. Its input "states" has shape (rows, tokens, width). Its input "wanted"
+        has the states of the tokens whose outputs are wanted, which may be all of them. A position
+        bias is a third input, "bias", of shape (rows or 1, heads, wanted tokens, tokens).
     """
     graph = _GraphBuilder()
-    projections = ["query", "key", "value"]
-    stacked = graph.quantised_product("states", layer.query_key_value.weight)
-    graph.nodes.append(helper.make_node("Split", [stacked], projections, axis=-1))
+    for_query, for_key, for_value = np.split(layer.query_key_value.weight, 3)
+    query = graph.quantised_product("wanted", for_query)
+    keys_and_values = graph.quantised_product("states", np.vstack([for_key, for_value]))
+    graph.nodes.append(helper.make_node("Split", [keys_and_values], ["key", "value"], axis=-1))
     padding_mask = OMITTED
     position_bias = "bias" if has_position_bias else OMITTED
     attended = graph.apply(
-        "MultiHeadAttention", *projections, layer.query_key_value.bias, padding_mask, position_bias,
+        "MultiHeadAttention", query, "key", "value", layer.query_key_value.bias, padding_mask, position_bias,
         num_heads=heads, domain=MICROSOFT,
     )  # fmt: skip
     after_attention = graph.project_add_and_norm(
-        attended, "states", layer.attention_output, layer.attention_norm, epsilon
+        attended, "wanted", layer.attention_output, layer.attention_norm, epsilon
     )
     widened = graph.quantised_product(after_attention, layer.intermediate.weight)
     activated = graph.apply("BiasGelu", widened, layer.intermediate.bias, domain=MICROSOFT)
     output = graph.project_add_and_norm(
         activated, after_attention, layer.output, layer.output_norm, epsilon
     )
-    return graph.serialise(["states", "bias"] if has_position_bias else ["states"], output)
+    return graph.serialise(["states", "wanted", *filter(None, [position_bias])], output)
 
 
 class _GraphBuilder:

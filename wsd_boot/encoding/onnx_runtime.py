@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from wsd_boot.encoding.checkpoints import Array, Checkpoint, CheckpointWeights
 from wsd_boot.files.cache import cached_bytes
 
-GRAPH_VERSION = 1
-"""Raise this when `onnx_graph` builds another graph, so that cached graphs and vectors are remade."""
+GRAPH_VERSION = 2
+"""Raise this when `onnx_graph` builds another graph, so that cached graphs are remade."""
+VECTORS_VERSION = 1
+"""Raise this when that graph gives other values, so that cached vectors are remade."""
 MOST_THREADS = 32
 """The most batches that run at once, unless OMP_NUM_THREADS asks for more."""
 BUCKETS = 32
@@ -42,7 +44,7 @@ class OnnxRuntime:
     def __init__(self, checkpoint: Checkpoint, weights: CheckpointWeights) -> None:
         """Read the weights that come before the first layer. `prepare` loads the layers later."""
         config = checkpoint.config
-        self.name = f"onnxruntime {_onnxruntime().__version__} int8 graph {GRAPH_VERSION}"
+        self.name = f"onnxruntime {_onnxruntime().__version__} int8 graph {VECTORS_VERSION}"
         self.width = weights.width
         self.depth = config["num_hidden_layers"]
         self._weights = weights
@@ -81,27 +83,44 @@ class OnnxRuntime:
         for number in range(len(self._sessions), depth):
             self._sessions.append(self._load_layer(number))
 
-    def forward(self, ids: NDArray[np.intp], layers: Sequence[int]) -> Array:
-        """Run the network on a batch, and return each token's states, summed over some layers.
+    def forward(
+        self, ids: NDArray[np.intp], layers: Sequence[int], wanted: NDArray[np.intp] | None = None
+    ) -> tuple[Array, Array]:
+        """Run the network on a batch, and return the tokens' states in some layers.
 
         Args:
             ids: Token ids with no padding, shape (rows, tokens).
-            layers: The layers to sum. Layer 0 is the embeddings, and only it may be repeated.
+            layers: The layers, in ascending order. Layer 0 is the embeddings.
+            wanted: The positions in each row for which the top one of those layers is run, shape
+                (rows, positions). None means all of them.
 
         Returns:
-            An array of shape (rows, tokens, width).
+            The sum of the states in all but the top layer, shape (rows, tokens, width), and the
+            states in that layer, shape (rows, positions, width).
         """
+        *lower_layers, top_layer = layers
         states = self._embed(ids)
-        other_inputs = {}
-        if self._attention_bias is not None:
-            buckets = _distance_buckets(ids.shape[1])
-            other_inputs["bias"] = self._attention_bias[None, :, buckets].copy()
-        total = states * layers.count(0)
-        for number, session in enumerate(self._sessions[: max(layers)], 1):
-            (states,) = session.run(None, {"states": states, **other_inputs})
-            if number in layers:
+        total = states * lower_layers.count(0)
+        positions = np.arange(ids.shape[1])[None]
+        for number in range(1, top_layer):
+            states = self._run_layer(number, states, states, positions)
+            if number in lower_layers:
                 total += states
-        return total
+        top = states if wanted is None else states[np.arange(len(ids))[:, None], wanted]
+        if top_layer > 0:
+            top = self._run_layer(top_layer, states, top, positions if wanted is None else wanted)
+        return total, top
+
+    def _run_layer(
+        self, number: int, states: Array, wanted: Array, positions: NDArray[np.intp]
+    ) -> Array:
+        """Return a layer's outputs for the tokens whose states are `wanted`, at these positions."""
+        inputs = {"states": states, "wanted": wanted}
+        if self._attention_bias is not None:
+            buckets = _distance_buckets(states.shape[1])[positions]
+            inputs["bias"] = self._attention_bias[:, buckets].swapaxes(0, 1).copy()
+        (outputs,) = self._sessions[number - 1].run(None, inputs)
+        return outputs
 
     def _embed(self, ids: NDArray[np.intp]) -> Array:
         """Return the input of the first layer: LayerNorm(word embedding + position embedding)."""
@@ -151,6 +170,7 @@ def _onnxruntime() -> Any:
     return onnxruntime
 
 
+@lru_cache(8)
 def _distance_buckets(length: int) -> NDArray[np.intp]:
     """Return MPNet's bucket of relative position for each pair of tokens, shape (length, length).
 

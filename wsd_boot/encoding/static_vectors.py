@@ -13,11 +13,18 @@ import orjson
 from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
-from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, Encoder, Passage, get_encoder
-from wsd_boot.encoding.vectors import (
-    ANY_LANGUAGE,
+from wsd_boot.encoding.checkpoints import SMALL
+from wsd_boot.encoding.encoder import (
+    ENGLISH,
     LAST_LAYER,
-    SMALL_ENGLISH,
+    MULTILINGUAL,
+    Encoder,
+    Passage,
+    get_encoder,
+)
+from wsd_boot.encoding.vectors import (
+    MINILM,
+    MULTILINGUAL_MINILM,
     encoder_of,
     unit_length,
 )
@@ -29,10 +36,11 @@ from wsd_boot.text.language import Language, fold_case, get_language
 log = logging.getLogger(__name__)
 
 WORD_ENCODERS = {
-    ENGLISH: SMALL_ENGLISH,
-    MULTILINGUAL: ANY_LANGUAGE,
+    ENGLISH: MINILM,
+    SMALL: MINILM,
+    MULTILINGUAL: MULTILINGUAL_MINILM,
 }
-"""For each default encoder, another that was trained to give similar meanings similar vectors."""
+"""For each of the usual encoders, another that was trained to give similar meanings similar vectors."""
 TABLE_VERSION = 1
 """Raise this when the table is computed in another way, so that cached tables are made again."""
 MOST_LEMMAS = 20_000
@@ -85,7 +93,7 @@ def script_of(words: Iterable[str]) -> str:
 def _encoder_for_words(encoder: Encoder) -> Encoder:
     """Return the encoder to make static vectors with, given the one that makes contextual vectors.
 
-    A default encoder is replaced by its partner in `WORD_ENCODERS`. If the partner cannot be loaded,
+    A usual encoder is replaced by its partner in `WORD_ENCODERS`. If the partner cannot be loaded,
     this warns once and keeps the given encoder. An encoder that the user chose is always kept.
     """
     if encoder.name not in WORD_ENCODERS:

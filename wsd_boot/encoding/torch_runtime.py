@@ -71,6 +71,10 @@ class TorchRuntime:
         missing = [name for name in report["missing_keys"] if not name.startswith(UNUSED_PARTS)]
         if missing:
             raise ValueError(f"its weights lack {min(missing)}")
+        changed = {
+            name: torch.from_numpy(new) for name, new in checkpoint.changed_tensors().items()
+        }
+        model.load_state_dict(changed, strict=False)
         encoder = model.get_encoder() if model.config.is_encoder_decoder else model
         self._model = encoder.to(device).eval()
         self.name = f"torch {torch.__version__} {transformers.__version__} {device} {dtype}"
@@ -84,18 +88,14 @@ class TorchRuntime:
     def prepare(self, depth: int) -> None:
         """Do nothing, since torch has loaded every layer. `OnnxRuntime` loads its layers here."""
 
-    def forward(self, ids: NDArray[np.intp], layers: Sequence[int]) -> Array:
-        """Run the network on a batch, and return each token's states, summed over some layers.
-
-        Args:
-            ids: Token ids with no padding, shape (rows, tokens).
-            layers: The layers to sum. Layer 0 is the embeddings.
-
-        Returns:
-            An array of shape (rows, tokens, width).
-        """
-        states = self._hidden_states(ids)
-        return torch.stack([states[layer].float() for layer in layers]).sum(0).cpu().numpy()
+    def forward(
+        self, ids: NDArray[np.intp], layers: Sequence[int], wanted: NDArray[np.intp] | None = None
+    ) -> tuple[Array, Array]:
+        """Return what `OnnxRuntime.forward` does, though every layer is run for every token."""
+        all_states = self._hidden_states(ids)
+        states = torch.stack([all_states[layer].float() for layer in layers])
+        total, top = states[:-1].sum(0).cpu().numpy(), states[-1].cpu().numpy()
+        return total, top if wanted is None else top[np.arange(len(ids))[:, None], wanted]
 
     def _hidden_states(self, ids: NDArray[np.intp]) -> Any:
         """Return a tensor of shape (rows, tokens, width) for the embeddings and for each layer."""

@@ -9,17 +9,21 @@ occurrence can be compared with a definition.
 import hashlib
 import logging
 import os
+import re
 import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wsd_boot import progress
-from wsd_boot.encoding.encoder import Encoder, Passage, get_encoder
+from wsd_boot.encoding.checkpoints import SMALL
+from wsd_boot.encoding.encoder import LAST_LAYER, Encoder, Passage, get_encoder
 from wsd_boot.errors import InputError
 from wsd_boot.files.locations import cache_folder
 from wsd_boot.settings import Settings
@@ -36,6 +40,10 @@ WINDOW_WORDS = 24
 """The most words on each side of a target that are encoded with it."""
 WINDOW_CHARACTERS = 240
 """The most characters on each side. This limits the window in scripts that have no spaces."""
+PASSAGE_STEP = 4
+"""A short passage starts at a multiple of this many words, counted from the start of a sentence."""
+SENTENCE_END = re.compile(r"""[.!?]["')\]]*$""")
+"""Matches at the end of a word that probably ends a sentence."""
 NEIGHBOUR_WORDS = 6
 """The most words on each side of a target that `embed_neighbours` reads."""
 NEIGHBOUR_CHARACTERS = 60
@@ -48,14 +56,12 @@ SAVED_EVERY = 2048
 """New vectors are cached in groups of this many, so that an interrupted run loses little."""
 DAMAGE_ERRORS = ("SQLITE_CORRUPT", "SQLITE_CORRUPT_INDEX", "SQLITE_NOTADB", "SQLITE_ERROR")
 """SQLite's errors for a damaged database, unlike those for one that is busy, full or read-only."""
-SMALL_ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 """The usual sentence encoder for English."""
-LARGE_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
 """A larger and slower sentence encoder for English."""
-ANY_LANGUAGE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 """The sentence encoder for every other language."""
-LAST_LAYER = (-1,)
-"""The layers that a sentence encoder's vectors are taken from."""
 
 
 def encode_occurrences(
@@ -71,8 +77,10 @@ def encode_occurrences(
     Returns:
         An array of shape (occurrences, 2 × width): the target's vector, and then the window's.
     """
-    encoder = encoder_of(settings)
-    return encode_passages(encoder, list(map(passage_of, occurrences)), settings.layers, cached)
+    passages = [passage_of(occurrence, settings.passage_words) for occurrence in occurrences]
+    return encode_passages(
+        encoder_of(settings), passages, settings.layers, cached, settings.top_layer_for_target
+    )
 
 
 def encoder_of(settings: Settings) -> Encoder:
@@ -81,13 +89,27 @@ def encoder_of(settings: Settings) -> Encoder:
     return get_encoder(settings.encoder, settings.revision)
 
 
-def passage_of(occurrence: Occurrence) -> Passage:
+def passage_of(occurrence: Occurrence, word_count: int | None = None) -> Passage:
     """Return the text to encode for an occurrence: the target, with its window on each side.
 
     Unicode and white space are normalised. The passage has two spans: the target, and the whole text.
+
+    Args:
+        occurrence: The occurrence.
+        word_count: The most words in the passage. None means `WINDOW_WORDS` on each side.
     """
-    left_words = normalise_unicode(occurrence.left).split()[-WINDOW_WORDS:]
-    right_words = normalise_unicode(occurrence.right).split()[:WINDOW_WORDS]
+    left_words = normalise_unicode(occurrence.left).split()
+    right_words = normalise_unicode(occurrence.right).split()
+    before = after = WINDOW_WORDS
+    if word_count:
+        # What touches the target, such as a bracket or a comma, is not a word of its own.
+        on_left = bool(occurrence.left[-1:].strip())
+        on_right = bool(occurrence.right[:1].strip())
+        words_before = left_words[: len(left_words) - on_left]
+        before = _words_before_target(words_before, len(right_words) - on_right, word_count)
+        before, after = before + on_left, word_count - 1 - before + on_right
+    left_words = left_words[max(len(left_words) - before, 0) :]
+    right_words = right_words[:after]
     left = " ".join(left_words)[-WINDOW_CHARACTERS:]
     right = " ".join(right_words)[:WINDOW_CHARACTERS]
     # Put a space beside the target only where the original text has one.
@@ -100,6 +122,25 @@ def passage_of(occurrence: Occurrence) -> Passage:
     return Passage(text, ((len(left), len(left) + len(target)), (0, len(text))))
 
 
+def _words_before_target(words_before: list[str], count_after: int, word_count: int) -> int:
+    """Choose how many of a passage's `word_count` words come before the target.
+
+    The target is near the middle, unless the text ends sooner on one side. A passage starts a whole
+    number of steps from the start of the target's sentence, so that neighbouring targets get the
+    same passage, and the encoder reads it once for them all.
+
+    Example:
+        >>> [_words_before_target(["word"] * place, 30, 16) for place in (3, 18, 19, 20, 21)]
+        [3, 6, 7, 8, 9]
+    """
+    place = sentence_start = len(words_before)
+    while sentence_start and not SENTENCE_END.search(words_before[sentence_start - 1]):
+        sentence_start -= 1
+    centred = place - sentence_start - word_count // 2
+    start = sentence_start + (centred + PASSAGE_STEP // 2) // PASSAGE_STEP * PASSAGE_STEP
+    return place - max(min(start, place + 1 + count_after - word_count), 0)
+
+
 def passage_key(passage: Passage) -> str:
     """Return a hash of a passage's text and its target's span, to identify it without the text."""
     target_span = passage.spans[0]
@@ -107,7 +148,11 @@ def passage_key(passage: Passage) -> str:
 
 
 def encode_passages(
-    encoder: Encoder, passages: Sequence[Passage], layers: tuple[int, ...], cached: bool = True
+    encoder: Encoder,
+    passages: Sequence[Passage],
+    layers: tuple[int, ...],
+    cached: bool = True,
+    top_for_target: bool = False,
 ) -> Vectors:
     """Encode passages that have two spans each, and join each passage's two vectors into one row.
 
@@ -119,18 +164,20 @@ def encode_passages(
         passages: Passages whose spans are a target and then the whole text, as from `passage_of`.
         layers: The layers to sum, counted back from the last, which is -1.
         cached: Whether to read and write the disk cache.
+        top_for_target: Leave the top layer out of the whole text's vector, which saves time.
 
     Returns:
         An array of shape (passages, 2 × width).
     """
 
     def encode(uncached: Sequence[Passage]) -> NDArray[np.float16]:
-        joined = encoder.encode(uncached, layers).reshape(len(uncached), -1)
+        joined = encoder.encode(uncached, layers, top_for_target).reshape(len(uncached), -1)
         return joined.clip(-FLOAT16_MAX, FLOAT16_MAX).astype(np.float16)
 
     if not cached:
         return encode(passages).astype(np.float32)
-    keys = [f"{encoder.fingerprint}{layers}{passage_key(passage)}" for passage in passages]
+    prefix = f"{encoder.fingerprint}{layers}{'top for target' if top_for_target else ''}"
+    keys = [prefix + passage_key(passage) for passage in passages]
     vectors_by_key = cached_vectors(dict(zip(keys, passages, strict=True)), encode)
     return np.array([vectors_by_key[key] for key in keys], np.float32)
 
@@ -176,11 +223,15 @@ def balanced_vectors(
     return BalancedVectors(vectors * scale, scale)
 
 
-def sentence_encoder_name(language: str, large: bool = False) -> str:
-    """Return the name of the sentence encoder for a language code. Only English has a large one."""
-    if language != "en":
-        return ANY_LANGUAGE
-    return LARGE_ENGLISH if large else SMALL_ENGLISH
+def sentence_encoder_name(settings: Settings, by_definitions: bool) -> str:
+    """Return the name of the sentence encoder that compares a model's contexts with its senses.
+
+    English definitions that WordNet cannot help with get the larger one, unless the user chose the
+    small encoder to save time.
+    """
+    if settings.language != "en":
+        return MULTILINGUAL_MINILM
+    return MPNET if by_definitions and settings.encoder != SMALL else MINILM
 
 
 def embed_texts(texts: Sequence[str], encoder: str, cached: bool = True) -> Vectors:
@@ -294,10 +345,10 @@ def cached_vectors(
         for is_retry in (False, True):
             try:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                # The high minimum keeps every vector in the database, and not in a file of its own.
-                with diskcache.Cache(folder, size_limit=limit, disk_min_file_size=2**20) as cache:
+                with _open_cache(folder, limit, os.getpid()) as cache:
                     return _read_or_encode(cache, inputs, encode)
             except (OSError, sqlite3.Error, diskcache.Timeout) as error:
+                _open_cache.cache_clear()
                 if is_retry or getattr(error, "sqlite_errorname", None) not in DAMAGE_ERRORS:
                     log.warning(
                         "Cannot use the cache in %s (%s); deleting it is safe.", folder, error
@@ -306,6 +357,15 @@ def cached_vectors(
                 log.info("The cache in %s is damaged, so it is started afresh.", folder)
                 shutil.rmtree(folder, ignore_errors=True)
     return dict(zip(inputs, encode(list(inputs.values())), strict=True))
+
+
+@lru_cache(1)
+def _open_cache(folder: Path, limit: int, process: int) -> Any:
+    """Return the `diskcache.Cache` in a folder. Setting one up is slow, so each process does it once."""
+    import diskcache
+
+    # The high minimum keeps every vector in the database, and not in a file of its own.
+    return diskcache.Cache(folder, size_limit=limit, disk_min_file_size=2**20)
 
 
 def _read_or_encode(

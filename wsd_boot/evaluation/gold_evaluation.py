@@ -31,7 +31,7 @@ from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.seeds.targets import OTHER
 from wsd_boot.settings import Engine, Grain, TaggingOptions
 from wsd_boot.text.occurrences import Occurrence
-from wsd_boot.wordnet.bundle import get_bundle
+from wsd_boot.wordnet.bundle import get_bundle, pretrained_encoder
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,7 @@ def evaluate(
     model: ModelSource = None,
     *,
     key: str | Path | None = None,
+    encoder: str | None = None,
     engine: Engine = "cascade",
     min_confidence: float = 0.0,
     closed: bool = False,
@@ -62,6 +63,7 @@ def evaluate(
         gold: The annotated data, or its path, in any format that `read_gold` reads.
         model: A `Model` or its folder. None scores the WordNet tagger.
         key: The file of right senses, if `gold` has none. None looks for one beside `gold`.
+        encoder: "small" scores the WordNet tagger with the small encoder. A model has its own.
         engine: "rules" is the fastest, "encoder" encodes every instance, and "cascade" uses the
             encoder only where the rules are in doubt.
         min_confidence: An answer with a lower confidence counts as no answer.
@@ -102,6 +104,8 @@ def evaluate(
     model = TrainedModel.open(model)
     gold = as_gold(gold, key, split=split, encoding=encoding, columns=columns)
     options = TaggingOptions.from_arguments(arguments)
+    if model:
+        model.check_encoder(encoder)
     if model and gold.is_sheet:
         gold = fair_rows(gold, model)
     original = _instances_to_score(gold, options.words if words else None)
@@ -143,7 +147,7 @@ def evaluate(
         "simplemma",
         "onnxruntime",
         data=f"{gold.name}@{data_digest(original)}",
-        **_model_signature(model, engine),
+        **_model_signature(model, options),
         min_confidence=min_confidence or None,
         closed=closed or None,
         grain=None if model else grain,
@@ -211,7 +215,7 @@ def _predict(
     if model:
         answers = model_answers(model, instances, options.engine, closed=options.closed)
     else:
-        answers = wordnet_answers(instances, options.grain)
+        answers = wordnet_answers(instances, options.grain, pretrained_encoder(options.encoder))
     return [
         answer.sense if answer and answer.confidence >= options.min_confidence else None
         for answer in answers
@@ -346,10 +350,10 @@ def data_digest(instances: Sequence[Instance]) -> str:
     )
 
 
-def _model_signature(model: TrainedModel | None, engine: Engine) -> dict[str, Any]:
+def _model_signature(model: TrainedModel | None, options: TaggingOptions) -> dict[str, Any]:
     """Return the parts of a score's signature that identify the model, or the WordNet tagger."""
     if not model:
-        return {"model": "wordnet-3.0"}
+        return {"model": "wordnet-3.0", "encoder": options.encoder}
     settings = model.settings
     encoder = None
     if settings.encoder:
@@ -359,6 +363,6 @@ def _model_signature(model: TrainedModel | None, engine: Engine) -> dict[str, An
         "seeds": digest([compiled.target for compiled in model.targets.values()]),
         "learner": settings.learner,
         "settings": digest(settings),
-        "engine": engine if settings.encoder else "rules",
+        "engine": options.engine if settings.encoder else "rules",
         "encoder": encoder,
     }

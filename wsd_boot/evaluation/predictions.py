@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from wsd_boot.gold.instances import Instance
 from wsd_boot.model.model import TrainedModel
 from wsd_boot.records import Answer
-from wsd_boot.seeds import patterns
+from wsd_boot.seeds.matching import seeds_fired
 from wsd_boot.seeds.patterns import CompiledTarget, SeedPattern
 from wsd_boot.settings import Engine, Grain, Settings
 from wsd_boot.text.finder import TargetFinder
@@ -52,15 +52,18 @@ def model_answers(
     return [answers.get(index) for index in range(len(instances))]
 
 
-def wordnet_answers(instances: Sequence[Instance], grain: Grain = "fine") -> list[Answer | None]:
+def wordnet_answers(
+    instances: Sequence[Instance], grain: Grain = "fine", encoder: str | None = None
+) -> list[Answer | None]:
     """Return the WordNet tagger's best sense key for each instance.
 
     The answer is None if WordNet has no sense for the instance's lemma and part of speech.
+    `encoder` is "small", or None for BERT.
     """
     from wsd_boot.wordnet.ranking import rank_senses
 
     answers: list[Answer | None] = []
-    for ranking in rank_senses(instances, grain):
+    for ranking in rank_senses(instances, grain, encoder):
         if ranking:
             sense, confidence = ranking[0]
             answers.append(Answer(sense.key, confidence, [], "wordnet"))
@@ -79,6 +82,6 @@ def matching_seeds(
     seeds: dict[int, list[SeedPattern]] = {}
     for word, target in targets.items():
         indices = [index for index, occurrence in occurrences.items() if occurrence.word == word]
-        fired = patterns.seeds_fired(target, [occurrences[index] for index in indices], settings)
+        fired = seeds_fired(target, [occurrences[index] for index in indices], settings)
         seeds.update(zip(indices, fired, strict=True))
     return seeds

@@ -12,6 +12,7 @@ import json
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,12 @@ def cached_bytes(key: str, compute: Callable[[], bytes]) -> bytes:
         content = compute()
         _write_entry(path, content)
     return content
+
+
+def installed_version(package: str) -> str:
+    """Return a string for cache keys that changes when a package does, without importing it."""
+    status = Path(find_spec(package).origin).stat()  # type: ignore[union-attr, arg-type]
+    return f"{status.st_mtime_ns} {status.st_size}"
 
 
 def save_note(key: str, value: Any) -> None:

@@ -18,37 +18,37 @@ the `evidence` module has the wording of the evidence.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wsd_boot.encoding.encoder import LAST_FOUR, Encoder, get_encoder
+from wsd_boot.encoding.encoder import Encoder, get_encoder
 from wsd_boot.encoding.vectors import Vectors, encode_occurrences, sentence_encoder_name
 from wsd_boot.learners.prediction import TINY, Floats, Labels, best_senses, normalise_rows
 from wsd_boot.model import evidence, measures
 from wsd_boot.model.descriptions import Descriptions, SentenceComparison, describe
-from wsd_boot.model.measures import RuleMatches, match_rules
-from wsd_boot.model.parameters import StaticVectors
+from wsd_boot.model.matching import RuleMatches, StackMatcher, match_rules
+from wsd_boot.model.rulebook import Rulebook, runs_of
 from wsd_boot.model.scorer import Measures, Scorer, weights_for
 from wsd_boot.model.wordnet_link import WordNetLink, link_measures, link_senses, synsets_of
-from wsd_boot.model.words import WordModel
 from wsd_boot.records import Answer
-from wsd_boot.seeds.patterns import CompiledTarget, seed_distances
-from wsd_boot.seeds.targets import Target
+from wsd_boot.seeds.matching import seed_distances
+from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.settings import Engine, Settings
 from wsd_boot.text.contexts import Contexts, read_contexts
 from wsd_boot.text.occurrences import Occurrence, OccurrenceBatch
-from wsd_boot.text.tokens import StringIds
-from wsd_boot.wordnet.bundle import bundled_encoder_id
+from wsd_boot.wordnet.bundle import get_bundle
 from wsd_boot.wordnet.predictions import WordNetPrediction
 
 if TYPE_CHECKING:
     from wsd_boot.model.model import TrainedModel
 
-ENCODED_AT_ONCE = 2048
+ENCODED_AT_ONCE = 4096
 """The most occurrences that are encoded in one call, which bounds the memory for their vectors."""
+SCORED_AT_ONCE = 1024
+"""The most occurrences that the rules score at once, so that the arrays fit in the CPU's cache."""
 CONFIDENCE_DECIMALS = 4
 """A confidence is rounded to this many decimal places."""
 
@@ -71,9 +71,7 @@ def answer_occurrences(
     def answer_learned_words(learned: OccurrenceBatch) -> Iterator[Answer | None]:
         """Yield the answers for occurrences of words that were learned from text."""
         for contexts in read_contexts(learned, settings, docs):
-            decisions = Decisions(
-                contexts, model.words, model.static_vectors, settings.window, closed
-            )
+            decisions = Decisions(contexts, model.rulebook, closed)
             if engine != "rules" and settings.encoder:
                 decisions.ask_encoder(engine, partial(model.encode, cached=cached))
             answers = decisions.answers
@@ -92,50 +90,25 @@ def answer_occurrences(
     return (next(glossary_answers if is_entry else learned_answers) for is_entry in in_glossary)
 
 
-class _WordGroup(NamedTuple):
-    """One word's part of a batch that is sorted by word."""
-
-    word: WordModel
-    rows: slice
-    """The word's rows in the sorted batch."""
-    matches: RuleMatches
-    support: Callable[[Labels], Floats]
-    """Given a sense for each of the rows, it returns how much each feature supports that sense."""
-
-
 class Decisions:
     """The answers for some occurrences of learned words, while they are being made.
 
     The rules answer every occurrence when this is constructed. `ask_encoder` then replaces some of
-    their answers. The occurrences are kept sorted by word, so that each word's are one slice of
-    every array.
+    their answers. The occurrences are kept sorted by stack and by word, so that each word's are one
+    slice of every array.
 
     Args:
         contexts: The tokens round the occurrences.
-        words: The model of each word that occurs.
-        static_vectors: The static word vectors of a `guided` model, or None.
-        window: A seed fires within this many tokens of the target.
+        rulebook: The models of their words.
         closed: Never answer `other`.
     """
 
-    def __init__(
-        self,
-        contexts: Contexts,
-        words: Mapping[str, WordModel],
-        static_vectors: StaticVectors | None,
-        window: int,
-        closed: bool,
-    ) -> None:
-        self._static_vectors = static_vectors
+    def __init__(self, contexts: Contexts, rulebook: Rulebook, closed: bool) -> None:
+        self._rulebook = rulebook
         self._closed = closed
-        self._order, slices = _group_by_word(contexts.batch.words)
+        self._order, parts = rulebook.sort(contexts.batch.words)
         self._contexts = contexts.take(self._order)
-        word_rows = [(words[self._contexts.batch.words[rows.start]], rows) for rows in slices]
-        self._features, matchers = match_rules(self._contexts, word_rows, static_vectors, window)
-        self._groups = [
-            _WordGroup(word, rows, matcher.matches, matcher.support)
-            for (word, rows), matcher in zip(word_rows, matchers, strict=True)
-        ]
+        self._features, self._matchers = match_rules(self._contexts, parts, rulebook.static_vectors)
         self._senses = np.zeros(len(self._order), np.intp)
         self._is_unsure = np.zeros(len(self._order), bool)
         self._answers: list[Answer | None] = []
@@ -152,41 +125,42 @@ class Decisions:
     def _ask_rules(self) -> None:
         """Answer every occurrence by the rules, and mark those of which the rules are unsure."""
         confidences = np.zeros(len(self._senses))
-        for word, rows, matches, _ in self._groups:
-            if word.scorer:
-                chances = word.scorer.chances(measures.rule_measures(word, matches))
-            else:
-                chances = matches.rule_chances
-            self._senses[rows], confidences[rows] = choose(chances, word.target, self._closed)
+        for matcher in self._matchers:
+            chances = _rules_chances(matcher.matches)
+            is_other = matcher.matches.stack.is_other[matcher.matches.words]
+            chosen = choose(chances, is_other, self._closed)
+            self._senses[matcher.rows], confidences[matcher.rows] = chosen
 
         context_words = self._supporting_words(np.ones(len(self._senses), bool))
-        for group in self._groups:
-            word, rows = group.word, group.rows
-            answers = self._rule_answers(group, confidences[rows], context_words[rows])
-            if word.target.pos and self._contexts.pos[rows.start]:
-                # A pipeline has tagged the text, so pass over the other parts of speech.
-                for row, tag in enumerate(self._contexts.pos[rows]):
-                    if not word.compiled.accepts(tag):
-                        answers[row] = None
-            self._answers += answers
+        for matcher in self._matchers:
+            rows = matcher.rows
+            self._answers += self._rule_answers(matcher, confidences[rows], context_words[rows])
 
     def _rule_answers(
-        self, group: _WordGroup, confidences: Floats, context_words: list[list[str]]
+        self, matcher: StackMatcher, confidences: Floats, context_words: list[list[str]]
     ) -> list[Answer | None]:
-        """Return the rules' answers for one word, and mark those below its threshold as unsure.
+        """Return the rules' answers for one stack, and mark those below their word's threshold as unsure.
 
         Where no rule matched, the prior alone chose the sense. That is no reason to be confident,
         so the confidence there is lowered, in place, to at most that of a random guess.
         """
-        word, senses = group.word, self._senses[group.rows]
-        reasons = evidence.rule_evidence(word, group.matches, senses, context_words)
-        random_guess = 1 / max(len(word.senses), 2)
-        reason_counts = np.fromiter(map(len, reasons), int)
-        for row in np.flatnonzero(reason_counts == 0):
+        matches, senses = matcher.matches, self._senses[matcher.rows]
+        stack, words = matches.stack, matches.words
+        reasons = evidence.rule_evidence(matches, senses, context_words)
+        unexplained = np.flatnonzero(np.fromiter(map(len, reasons), int) == 0)
+        for row in unexplained.tolist():
             reasons[row] = [evidence.NO_RULE]
-            confidences[row] = min(confidences[row], random_guess)
-        self._is_unsure[group.rows] = confidences < word.threshold
-        return list(with_evidence(word.target, senses, confidences, reasons, "rules"))
+        random_guess = 1 / max(stack.sense_names.shape[1], 2)
+        confidences[unexplained] = np.minimum(confidences[unexplained], random_guess)
+        self._is_unsure[matcher.rows] = confidences < stack.threshold[words]
+        names = stack.sense_names[words, senses]
+        answers: list[Answer | None] = list(with_evidence(names, confidences, reasons, "rules"))
+        if self._rulebook.settings.pipeline:
+            # A pipeline has tagged the text, so pass over the other parts of speech.
+            for row, tag in enumerate(self._contexts.pos[matcher.rows]):
+                if not stack.words[words[row]].compiled.accepts(tag):
+                    answers[row] = None
+        return answers
 
     def ask_encoder(
         self, engine: Engine, encode: Callable[[Sequence[Occurrence]], Vectors]
@@ -200,56 +174,67 @@ class Decisions:
         is_asked = np.array([answer is not None for answer in self._answers], bool)
         if engine != "encoder":
             is_asked &= self._is_unsure
-        asked_rows = np.flatnonzero(is_asked)
-        if not len(asked_rows):
+        if not is_asked.any():
             return
 
-        answers: list[Answer] = []
+        # The slices follow the text, so that targets which share a passage are encoded together.
+        in_text_order = np.argsort(self._order)
+        asked_rows = in_text_order[is_asked[in_text_order]]
+        answers: dict[int, Answer] = {}
         for first in range(0, len(asked_rows), ENCODED_AT_ONCE):
-            rows = asked_rows[first : first + ENCODED_AT_ONCE]
+            rows = np.sort(asked_rows[first : first + ENCODED_AT_ONCE])
             occurrences = self._contexts.batch.take(rows).occurrences()
             vectors = encode(occurrences)
-            for group in self._groups:
-                start, stop = rows.searchsorted([group.rows.start, group.rows.stop])
-                if start < stop:
-                    answers += self._encoder_answers(
-                        group, rows[start:stop], occurrences[start:stop], vectors[start:stop]
-                    )
+            for part, matches in self._by_word(rows):
+                word_answers = self._encoder_answers(
+                    matches, rows[part], occurrences[part], vectors[part]
+                )
+                answers.update(zip(rows[part].tolist(), word_answers, strict=True))
 
         # The supporting words depend on the final senses, and are found for all rows in one pass.
         context_words = self._supporting_words(is_asked)
-        for row, answer in zip(asked_rows.tolist(), answers, strict=True):
+        for row, answer in answers.items():
             reasons = evidence.with_context_words(answer.evidence, context_words[row])
             self._answers[row] = answer._replace(evidence=reasons)
 
+    def _by_word(self, rows: Labels) -> Iterator[tuple[slice, RuleMatches]]:
+        """Yield each word's slice of some ascending rows, with what matched in those rows."""
+        for matcher in self._matchers:
+            start, stop = rows.searchsorted([matcher.rows.start, matcher.rows.stop]).tolist()
+            stack_rows = rows[start:stop] - matcher.rows.start
+            for _, run in runs_of(matcher.matches.words[stack_rows]):
+                yield (
+                    slice(start + run.start, start + run.stop),
+                    matcher.matches.take(stack_rows[run]),
+                )
+
     def _encoder_answers(
-        self, group: _WordGroup, rows: Labels, occurrences: list[Occurrence], vectors: Vectors
+        self, matches: RuleMatches, rows: Labels, occurrences: list[Occurrence], vectors: Vectors
     ) -> Iterator[Answer]:
         """Return the encoder's answers for some rows of one word, and store the senses it chose.
 
         Their evidence may still hold the placeholder `evidence.CONTEXT_WORDS`.
 
         Args:
-            group: The word's part of the batch.
+            matches: What matched in the contexts of those rows.
             rows: The rows to answer, numbered in the whole sorted batch.
             occurrences: The occurrence in each of those rows.
             vectors: The contextual vector of each of those occurrences.
         """
-        word = group.word
+        word = matches.stack.words[matches.words[0]]
         assert word.scorer
-        matches = group.matches.take(rows - group.rows.start)
         prediction = measures.wordnet_prediction_for(
-            word.target, word.descriptions, occurrences, vectors
+            self._rulebook.settings, word.target, word.descriptions, occurrences, vectors
         )
         measured = measures.encoder_measures(
-            word, self._static_vectors, matches, occurrences, vectors, prediction
+            word, self._rulebook.static_vectors, matches, occurrences, vectors, prediction
         )
-        senses, confidences = choose(word.scorer.chances(measured), word.target, self._closed)
+        senses, confidences = choose(word.scorer.chances(measured), measured["other"], self._closed)
         self._senses[rows] = senses
         reasons = evidence.encoder_evidence(
             word, measured, senses, occurrences, matches, vectors, prediction
         )
-        return with_evidence(word.target, senses, confidences, reasons, "encoder")
+        return with_evidence(np.array(word.senses, object)[senses], confidences, reasons, "encoder")
 
     def _supporting_words(self, is_wanted: NDArray[np.bool_]) -> list[list[str]]:
         """Describe, for each row, the features that most support the sense chosen for it.
@@ -257,24 +242,23 @@ class Decisions:
         A row that `is_wanted` does not mark gets an empty list.
         """
         support = np.concatenate(
-            [group.support(self._senses[group.rows]) for group in self._groups]
+            [matcher.support(self._senses[matcher.rows]) for matcher in self._matchers]
         )
         wanted_support = support * is_wanted[self._features.row]
         return evidence.strongest_rules(self._contexts, self._features, wanted_support)
 
 
-def _group_by_word(words: list[str]) -> tuple[Labels, list[slice]]:
-    """Return an order that puts equal words together, and each word's slice of that order.
-
-    Example:
-        >>> order, slices = _group_by_word(["bank", "plant", "bank"])
-        >>> order.tolist(), slices
-        ([0, 2, 1], [slice(0, 2, None), slice(2, 3, None)])
-    """
-    word_ids = StringIds().ids(words)
-    order = np.argsort(word_ids, kind="stable")
-    bounds = np.flatnonzero(np.diff(word_ids[order], prepend=-1, append=-1)).tolist()
-    return order, [slice(start, stop) for start, stop in pairwise(bounds)]
+def _rules_chances(matches: RuleMatches) -> Floats:
+    """Return the rules' probability of each sense: the scorer's, or with none the learner's own."""
+    stack = matches.stack
+    if not stack.scorer:
+        return matches.rule_chances
+    chances = []
+    for first in range(0, len(matches.words), SCORED_AT_ONCE):
+        part = matches.take(slice(first, first + SCORED_AT_ONCE))
+        fixed_sums = stack.fixed_sums[part.words]
+        chances.append(stack.scorer.chances(measures.rule_measures(part), fixed_sums))
+    return np.concatenate(chances)
 
 
 class Glossary:
@@ -325,17 +309,16 @@ class Glossary:
     def encoders(self) -> list[Encoder]:
         """Load and return every encoder that some entry needs.
 
-        An entry that WordNet helps with needs the small sentence encoder and the WordNet tagger's
-        encoder. Any other entry needs the large sentence encoder.
+        Each needs a sentence encoder, and one that WordNet helps with needs the tagger's too.
         """
-        language = self._settings.language
-        uses_dictionary = [entry.uses_dictionary(language) for entry in self._entries.values()]
+        settings = self._settings
         encoders = []
-        if not all(uses_dictionary):
-            encoders.append(get_encoder(sentence_encoder_name(language, large=True)))
-        if any(uses_dictionary):
-            encoders.append(get_encoder(sentence_encoder_name(language, large=False)))
-            encoders.append(get_encoder(*bundled_encoder_id()))
+        for uses_dictionary in sorted(
+            {e.uses_dictionary(settings.language) for e in self._entries.values()}
+        ):
+            encoders.append(get_encoder(sentence_encoder_name(settings, not uses_dictionary)))
+            if uses_dictionary:
+                encoders.append(get_bundle(settings.encoder).encoder)
         return encoders
 
 
@@ -349,7 +332,7 @@ class GlossaryEntry(NamedTuple):
         """Return whether WordNet helps to answer for this word.
 
         That needs English, a scorer that reads WordNet's measures (one from a model of format 2
-        does not), and a word that WordNet has. Otherwise a larger sentence encoder works alone.
+        does not), and a word that WordNet has. Otherwise a sentence encoder works alone.
         """
         return (
             language == "en"
@@ -386,10 +369,9 @@ class EncodedEntry:
         target = entry.compiled.target
         uses_dictionary = entry.uses_dictionary(settings.language)
         self.comparison = SentenceComparison.of(
-            target, settings.language, by_definitions=not uses_dictionary, cached=cached
+            target, settings, by_definitions=not uses_dictionary, cached=cached
         )
-        encoder, revision = bundled_encoder_id()
-        self.settings = settings.replace(encoder=encoder, revision=revision, layers=LAST_FOUR)
+        self.settings = get_bundle(settings.encoder).with_own_encoder(settings)
         self.descriptions: Descriptions | None = None
         self.link: WordNetLink | None = None
         if uses_dictionary:
@@ -403,12 +385,13 @@ class EncodedEntry:
         """Measure and score some occurrences of this word, and return an answer for each."""
         target = self.compiled.target
         measured, distances, prediction = self.measure(occurrences, cached)
-        senses, confidences = choose(self.scorer.chances(measured), target, closed)
+        senses, confidences = choose(self.scorer.chances(measured), measured["other"], closed)
         wordings = evidence.common_wordings(
             self.compiled, occurrences, distances, senses, self.link, prediction
         )
         reasons = evidence.glossary_evidence(self.scorer, measured, senses, wordings)
-        return list(with_evidence(target, senses, confidences, reasons, "glossary"))
+        names = np.array(target.sense_names, object)[senses]
+        return list(with_evidence(names, confidences, reasons, "glossary"))
 
     def measure(
         self, occurrences: Sequence[Occurrence], cached: bool
@@ -426,7 +409,7 @@ class EncodedEntry:
         if self.link:
             vectors = encode_occurrences(occurrences, self.settings, cached)
             prediction = measures.wordnet_prediction_for(
-                target, self.descriptions, occurrences, vectors
+                self.settings, target, self.descriptions, occurrences, vectors
             )
         measured = measures.target_measures(self.compiled, distances)
         measured |= measures.wordnet_measures(
@@ -436,25 +419,23 @@ class EncodedEntry:
         return measured, distances, prediction
 
 
-def choose(chances: Floats, target: Target, closed: bool) -> tuple[Labels, Floats]:
+def choose(chances: Floats, is_other: NDArray[np.bool_], closed: bool) -> tuple[Labels, Floats]:
     """Return each occurrence's likeliest sense, and that sense's chance.
 
     Args:
         chances: The probability of each sense, of shape (occurrences, senses).
-        target: The word whose senses they are.
+        is_other: Marks the sense `other`, and broadcasts to the same shape.
         closed: Rule out `other`, and share its chance among the listed senses in proportion.
     """
-    if closed and target.other is not None:
-        is_listed = np.arange(chances.shape[1]) != target.other
+    if closed:
         # TINY keeps a row from being all zeros when `other` had the whole chance.
-        chances = normalise_rows((chances + TINY) * is_listed)
+        chances = normalise_rows((chances + TINY) * ~is_other)
     return best_senses(chances)
 
 
 def with_evidence(
-    target: Target, senses: Labels, confidences: Floats, reasons: list[list[str]], engine: str
+    senses: NDArray[np.object_], confidences: Floats, reasons: list[list[str]], engine: str
 ) -> Iterator[Answer]:
-    """Return an `Answer` for each occurrence, from its sense's number, confidence and evidence."""
-    names = map(target.sense_names.__getitem__, senses.tolist())
+    """Return an `Answer` for each occurrence, from its sense's name, confidence and evidence."""
     rounded = confidences.round(CONFIDENCE_DECIMALS).tolist()
-    return map(Answer, names, rounded, reasons, repeat(engine))
+    return map(Answer, senses.tolist(), rounded, reasons, repeat(engine))

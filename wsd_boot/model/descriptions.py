@@ -24,9 +24,11 @@ from wsd_boot.model.parameters import ReadOnlyArrays, StaticVectors
 from wsd_boot.model.scorer import Measures
 from wsd_boot.seeds.targets import OTHER, Sense, Target
 from wsd_boot.settings import Settings
+from wsd_boot.text.abbreviations import is_acronym
 from wsd_boot.text.language import fold_case, get_language
 from wsd_boot.text.occurrences import Occurrence
-from wsd_boot.wordnet.predictions import uses_tagger_encoder, wordnet_queries
+from wsd_boot.wordnet.bundle import get_bundle
+from wsd_boot.wordnet.predictions import wordnet_queries
 
 EXAMPLES_USED = 2
 """A description includes this many of the sense's example sentences."""
@@ -71,9 +73,10 @@ def describe(
             rows = static_vectors.rows(lemmas)
             sums.append(static_vectors.table[rows[rows >= 0]].sum(axis=0))
         static = unit_length(np.array(sums, np.float32))
-    if uses_tagger_encoder(settings):
+    bundle = get_bundle(settings.encoder)
+    if bundle.can_read(settings):
         made_up = [Occurrence.at("", f"{word}: {text}", 0, len(word), word) for text in texts]
-        queries = wordnet_queries(encode_occurrences(made_up, settings, cached))
+        queries = wordnet_queries(bundle, encode_occurrences(made_up, settings, cached))
         queries[[not text for text in texts]] = 0
     return Descriptions(static, queries)
 
@@ -127,6 +130,14 @@ def measures_of_senses(target: Target) -> Measures:
     }
 
 
+def measures_of_target(target: Target) -> Measures:
+    """Return the scorer's measures that depend only on how the target was declared."""
+    return measures_of_senses(target) | {
+        "senses": np.log(len(target.senses)),
+        "acronym": is_acronym(target.word),
+    }
+
+
 @dataclass(frozen=True)
 class SentenceComparison:
     """A target's senses as a sentence encoder's vectors, ready to be compared with contexts."""
@@ -145,18 +156,18 @@ class SentenceComparison:
 
     @classmethod
     def of(
-        cls, target: Target, language: str, by_definitions: bool, cached: bool = True
+        cls, target: Target, settings: Settings, by_definitions: bool, cached: bool = True
     ) -> "SentenceComparison":
         """Encode the target's senses with a sentence encoder.
 
         Args:
             target: The word and its senses.
-            language: The code of the text's language.
-            by_definitions: Encode the definitions with the larger encoder, instead of the
-                descriptions with the small one. A sense with no definition keeps its description.
+            settings: The model's settings, which give the language and the encoder.
+            by_definitions: Encode the definitions instead of the descriptions. A sense with no
+                definition keeps its description.
             cached: Keep the vectors in the cache on disk.
         """
-        encoder = sentence_encoder_name(language, large=by_definitions)
+        encoder = sentence_encoder_name(settings, by_definitions)
         texts = descriptions_of(target)
         if by_definitions:
             texts = [
@@ -166,7 +177,7 @@ class SentenceComparison:
         measure = "definition" if by_definitions else "description"
         senses = embed_definitions(target.word, texts, encoder, cached)
         bare_word = None
-        if language != "en":
+        if settings.language != "en":
             bare_word = senses @ embed_texts([target.word], encoder, cached)[0]
         return cls(measure, encoder, senses, bare_word)
 

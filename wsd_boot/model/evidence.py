@@ -6,12 +6,13 @@ is a group of the scorer's measures, and it is named if the answer's chance fall
 """
 
 from collections.abc import Callable, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
 from wsd_boot.encoding.vectors import Vectors
 from wsd_boot.learners.prediction import Floats, Labels, floored_log
-from wsd_boot.model.measures import RuleMatches
+from wsd_boot.model.matching import RuleMatches
 from wsd_boot.model.scorer import Measures, Scorer
 from wsd_boot.model.wordnet_link import WordNetLink, synsets_of
 from wsd_boot.model.words import WordModel
@@ -19,7 +20,7 @@ from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.seeds.targets import Target
 from wsd_boot.text.contexts import Case, Contexts, FeatureTable
 from wsd_boot.text.features import TEMPLATES, Template
-from wsd_boot.text.occurrences import Occurrence
+from wsd_boot.text.occurrences import Occurrence, cut_into_lists
 from wsd_boot.wordnet.inventory import WordNetSense, get_inventory
 from wsd_boot.wordnet.predictions import POS_LETTERS, WordNetPrediction
 
@@ -37,7 +38,11 @@ QUOTED_CHARACTERS = 80
 """A quoted definition is cut off after this many characters."""
 GROUNDS = {
     "seeds": ("seed fires", "seed nearness", "rare seed"),
-    "words": ("rules beside the encoder", "description's words"),
+    "words": (
+        "rules beside the encoder",
+        "familiar words beside the encoder",
+        "description's words",
+    ),
     "dictionary": ("dictionary", "log dictionary", "dictionary's direction"),
     "phrase": ("phrase",),
     "description": ("definition", "description", "description's query", "neighbours"),
@@ -49,6 +54,7 @@ GROUNDS = {
 CONTEXT_WORDS = "<the words of the context>"
 """A placeholder in the encoder's evidence, which `with_context_words` replaces."""
 NO_RULE = "no rule matched; this is the default sense"
+UNLIKE_EVERY_SENSE = "unlike the training contexts of every listed sense"
 CASE_WORDINGS = {Case.LOWER: "written in lower case", Case.CAPITAL: "written with a capital"}
 _NAMES_A_WORD = np.isin(TEMPLATES, [Template.NEARBY, Template.SEED, Template.SEED_NEXT])
 """For each feature template, whether its features are a single word near the target."""
@@ -58,38 +64,38 @@ Wording = Callable[[int], list[str]]
 
 
 def rule_evidence(
-    word: WordModel, matches: RuleMatches, senses: Labels, context_words: list[list[str]]
+    matches: RuleMatches, senses: Labels, context_words: list[list[str]]
 ) -> list[list[str]]:
     """Return the evidence for the rules' answers: the seeds, the strongest rules and letter case.
 
     Args:
-        word: The word's model. One that `guided` did not learn gets only `context_words`.
-        matches: What matched in each occurrence's context.
+        matches: What matched in each context. Words that `guided` did not learn get only
+            `context_words`.
         senses: The sense that was chosen for each occurrence.
         context_words: Each occurrence's `strongest_rules`. This list is changed and returned.
     """
-    reasons = context_words
-    if not (word.profiles and matches.shapes):
+    reasons, stack, words = context_words, matches.stack, matches.words
+    if not matches.shapes:
         return reasons
 
     # If training gave no context to `other`, then no feature can speak for it.
-    is_unseen_other = (senses == word.target.other) & (word.profiles.sizes[senses] == 0)
+    is_unseen_other = stack.is_other[words, senses] & (stack.sizes[words, senses] == 0)
     for row in np.flatnonzero(is_unseen_other).tolist():
-        reasons[row] = [_training_reason(word, senses[row])]
+        reasons[row] = [UNLIKE_EVERY_SENSE]
 
-    is_seed_of_sense = word.compiled.seed_sense_matrix.T[senses].astype(bool)
-    is_seeded = ((matches.seed_distances > 0) & is_seed_of_sense).any(axis=1)
-    for row in np.flatnonzero(is_seeded).tolist():
-        seeds = _seed_reasons(word.compiled, matches.seed_distances[row], senses[row])
+    distances = matches.seed_distances * stack.seed_sense_matrix[words, :, senses]
+    seeded = np.flatnonzero(distances.any(axis=1))
+    seed_reasons = stack.seeds.describe(distances[seeded], words[seeded])
+    for row, word, seeds in zip(seeded.tolist(), words[seeded].tolist(), seed_reasons, strict=True):
         # A rule for a seed's own word, in whatever form, is the same reason as the seed.
-        others = [reason for reason in reasons[row] if reason not in word.seed_wordings]
-        reasons[row] = (seeds + others)[:MAX_RULES]
+        seeds += filterfalse(stack.words[word].seed_wordings.__contains__, reasons[row])
+        reasons[row] = seeds[:MAX_RULES]
 
     cases = matches.shapes.case
-    case_odds = word.profiles.case_odds[cases]
-    case_effect = case_odds[np.arange(len(cases)), senses] - case_odds.min(axis=1)
-    for row in np.flatnonzero(case_effect > MIN_CASE_EFFECT).tolist():
-        reasons[row].append(CASE_WORDINGS[cases[row]])
+    lowest_odds = stack.case_odds.min(axis=2)[words, cases]
+    telling = np.flatnonzero(stack.case_odds[words, cases, senses] - lowest_odds > MIN_CASE_EFFECT)
+    for row, case in zip(telling.tolist(), cases[telling].tolist(), strict=True):
+        reasons[row].append(CASE_WORDINGS[case])
     return reasons
 
 
@@ -104,9 +110,7 @@ def strongest_rules(contexts: Contexts, features: FeatureTable, support: Floats)
     chosen = _strongest_features(features, support, len(contexts.forms))
     is_chosen = chosen >= 0
     all_reasons = contexts.describe(features, chosen[is_chosen])
-    # Cut the flat list into one list for each context. `map` is faster here than a loop.
-    ends = is_chosen.sum(axis=1).cumsum().tolist()
-    reasons = list(map(all_reasons.__getitem__, map(slice, [0, *ends], ends)))
+    reasons = cut_into_lists(all_reasons, is_chosen.sum(axis=1))
     # A seed phrase has the same wording as the collocation of the same words, so drop the repeat.
     is_phrase = features.template[chosen] == TEMPLATES.index(Template.SEED_PHRASE)
     for row in np.flatnonzero((is_phrase & is_chosen).any(axis=1)).tolist():
@@ -316,10 +320,11 @@ def _seed_reasons(compiled: CompiledTarget, distances: Labels, sense: int) -> li
     """Name each seed of this sense that fires in one occurrence.
 
     `distances` says how many tokens from the target each seed fires, with 0 for one that does not.
+    It may be padded with zeros.
     """
     return [
         seed.feature(distance).describe("")
-        for seed, distance in zip(compiled.patterns, distances.tolist(), strict=True)
+        for seed, distance in zip(compiled.patterns, distances.tolist(), strict=False)
         if distance and seed.sense == sense
     ]
 
@@ -336,7 +341,7 @@ def _definition_reasons(target: Target, sense: int) -> list[str]:
 def _training_reason(word: WordModel, sense: int) -> str:
     """Say that an occurrence is like a sense's training contexts, or for `other` like none."""
     if sense == word.target.other:
-        return "unlike the training contexts of every listed sense"
+        return UNLIKE_EVERY_SENSE
     return f"like the training contexts of '{word.senses[sense]}'"
 
 

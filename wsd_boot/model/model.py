@@ -9,13 +9,15 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
 
-from wsd_boot.encoding.encoder import Probe
+from wsd_boot.encoding.checkpoints import SMALL
+from wsd_boot.encoding.encoder import Probe, check_encoder_knows
 from wsd_boot.encoding.vectors import Vectors, encode_occurrences, encoder_of
 from wsd_boot.errors import EncoderError, InputError
 from wsd_boot.execution.process import collection_paused
 from wsd_boot.model import storage
 from wsd_boot.model.answers import Glossary, GlossaryEntry, answer_occurrences, glossary_entries
 from wsd_boot.model.parameters import StaticVectors
+from wsd_boot.model.rulebook import Rulebook
 from wsd_boot.model.words import SenseSummary, WordModel
 from wsd_boot.records import Answer
 from wsd_boot.seeds.patterns import CompiledTarget, compile_targets, finder_for
@@ -24,6 +26,7 @@ from wsd_boot.settings import Engine, Settings
 from wsd_boot.text.finder import TargetFinder
 from wsd_boot.text.language import get_language
 from wsd_boot.text.occurrences import Occurrence, OccurrenceBatch
+from wsd_boot.wordnet.bundle import pretrained_encoder
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -104,6 +107,15 @@ class TrainedModel:
                 "Use --engine rules, or train it again with --learner guided."
             )
 
+    def check_encoder(self, name: str | None) -> None:
+        """Raise an `InputError` if a user names an encoder that this model was not trained with."""
+        own = self.settings.encoder
+        if name and name != own and str(Path(name).resolve()) != own:
+            raise InputError(
+                f"The model was trained with {own or 'no encoder'}, so it cannot use {name}. "
+                f"Leave out --encoder, or train it again with --encoder {name}."
+            )
+
     def encode(self, occurrences: Sequence[Occurrence], cached: bool = False) -> Vectors:
         """Return a contextual vector for each occurrence, from the model's encoder.
 
@@ -129,6 +141,11 @@ class TrainedModel:
     def finder(self) -> TargetFinder:
         """The object that finds the occurrences of this model's targets in text."""
         return finder_for(self.targets, self.settings.language)
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        """The rules of all the learned words, laid out to be applied together."""
+        return Rulebook(self.words, self.static_vectors, self.settings)
 
     @cached_property
     def glossary_answerer(self) -> Glossary:
@@ -202,7 +219,12 @@ class TrainedModel:
 
     @classmethod
     def from_glossary(
-        cls, source: SeedSource, language: str, encoding: str | None = None, held_out: bool = False
+        cls,
+        source: SeedSource,
+        language: str,
+        encoding: str | None = None,
+        held_out: bool = False,
+        encoder: str | None = None,
     ) -> Self:
         """Make a model that answers from definitions alone, with no training.
 
@@ -211,9 +233,13 @@ class TrainedModel:
             language: The language of the text to tag.
             encoding: The file's character encoding, if it is known.
             held_out: Give each word a scorer that was fitted without it, as experiments must.
+            encoder: "small" for the small encoder, or None for the default ones.
         """
         code = get_language(language).nlp.lang
         settings = Settings(learner="glossary", language=code, held_out=held_out)
+        if pretrained_encoder(encoder) == SMALL:
+            check_encoder_knows(code, SMALL)
+            settings = settings.replace(encoder=SMALL)
         targets = (
             target if target.closed else target.opened()
             for target in read_glossary(source, encoding)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,7 @@ from wsd_boot.encoding.vectors import unit_length
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, Prediction, binary_matrix
 from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.text.contexts import Contexts
-from wsd_boot.text.features import Feature, feature_keys
-from wsd_boot.text.language import fold_case
+from wsd_boot.text.features import Feature
 
 PRECISION_POWER = 8
 """In ranking rules, their precision is raised to this power, so that it outweighs their frequency."""
@@ -65,48 +65,6 @@ class Rules(ReadOnlyArrays):
 
     The weights are larger for a seed that seldom fired in training.
     """
-
-    def find(self, keys: NDArray[np.int64]) -> Labels:
-        """Return the index of the rule for each feature key, or -1 where there is no such rule."""
-        sorted_keys, rules = self._sorted_keys
-        places = sorted_keys.searchsorted(keys)
-        return np.where(sorted_keys[places] == keys, rules[places], -1)
-
-    @cached_property
-    def _sorted_keys(self) -> tuple[NDArray[np.int64], Labels]:
-        """The rules' feature keys in sorted order for binary search, and the rule that has each.
-
-        The largest integer comes last, with the rule -1, so that no search runs past the end.
-        """
-        keys = feature_keys(self.features)
-        order = keys.argsort()
-        return np.r_[keys[order], np.iinfo(np.int64).max], np.r_[order, -1]
-
-    def matrix(self, rows: Labels, rules: Labels, count: int) -> tuple[Matrix, Labels]:
-        """Build a binary matrix of which rules match in which contexts.
-
-        Only the rules that match get a column, so the cost follows the text and not the model.
-
-        Args:
-            rows: The context of each match, in ascending order.
-            rules: The rule of each match.
-            count: The number of contexts.
-
-        Returns:
-            The sparse matrix, of shape (contexts, matched rules), and the rule of each column.
-        """
-        matched_rules, columns = _renumber(rules, len(self.features))
-        return binary_matrix(rows, columns, (count, len(matched_rules))), matched_rules
-
-    def pi(self, X: Matrix, matched_rules: Labels) -> Floats:
-        """Return Abney's π, the probability of each sense in each context, from `matrix`'s results.
-
-        A context in which no rule matches gets the prior.
-        """
-        pi = self.prediction.pi(X, self.theta[matched_rules], self.prior)
-        has_no_match = np.diff(X.indptr) == 0
-        pi[has_no_match] = self.prior
-        return pi
 
     def ranked(self) -> tuple[Labels, Labels]:
         """Rank the rules for display, by how strongly they favour a sense and how often they match.
@@ -164,7 +122,7 @@ class StaticVectors(ReadOnlyArrays):
             A binary matrix of shape (contexts, distinct lemmas), and the vector of each column.
             Their product is the sum of each context's vectors.
         """
-        distinct_rows, columns = _renumber(rows, len(self.lemmas))
+        distinct_rows, columns = renumber(rows, len(self.lemmas))
         bags = binary_matrix(examples, columns, (count, len(distinct_rows)), np.float32)
         return bags, self.table[distinct_rows].astype(np.float32)
 
@@ -190,13 +148,13 @@ class StaticVectors(ReadOnlyArrays):
         return None if self.projection is None else self.projection.astype(np.float32)
 
 
-def _renumber(numbers: Labels, limit: int) -> tuple[Labels, Labels]:
+def renumber(numbers: Labels, limit: int) -> tuple[Labels, Labels]:
     """Return the distinct numbers in ascending order, and each number's index among them.
 
     This is `np.unique` with `return_inverse`, but needs no sort since all are below `limit`.
 
     Example:
-        >>> _renumber(np.array([7, 2, 7]), limit=10)
+        >>> renumber(np.array([7, 2, 7]), limit=10)
         (array([2, 7]), array([1, 0, 1]))
     """
     is_present = np.zeros(limit, bool)
@@ -217,18 +175,21 @@ class TargetShapes(NamedTuple):
     pos: Labels
     """Its part of speech, as an index into PARTS_OF_SPEECH."""
 
-    def take(self, rows: Labels) -> "TargetShapes":
+    def take(self, rows: Labels | slice) -> "TargetShapes":
         """Return the shapes of only these rows."""
         return TargetShapes(self.case[rows], self.form[rows], self.pos[rows])
 
 
-def shapes_of(contexts: Contexts, rows: slice, compiled: CompiledTarget) -> TargetShapes:
-    """Return the letter case, inflection and part of speech of a target in a slice of the contexts."""
-    form_numbers = {fold_case(form): number for number, form in enumerate(compiled.forms.forms, 1)}
+def shapes_of(contexts: Contexts, rows: slice, targets: Iterable[CompiledTarget]) -> TargetShapes:
+    """Return the letter case, inflection and part of speech in a slice of the contexts.
+
+    `targets` has the target of each of those rows.
+    """
+    form_numbers = map(attrgetter("form_numbers"), targets)
     tag_numbers = {tag: number for number, tag in enumerate(PARTS_OF_SPEECH)}
     return TargetShapes(
         case=contexts.cases[rows],
-        form=np.fromiter(map(form_numbers.get, contexts.forms[rows], repeat(0)), np.intp),
+        form=np.fromiter(map(dict.get, form_numbers, contexts.forms[rows], repeat(0)), np.intp),
         pos=np.fromiter(map(tag_numbers.get, contexts.pos[rows], repeat(0)), np.intp),
     )
 
@@ -264,16 +225,6 @@ class SenseProfiles(ReadOnlyArrays):
     """The log odds that every lemma starts with, for the sense's contexts against general text."""
     usual_familiarity: Floats
     """The mean of `length_scaled_odds` over a sense's own contexts."""
-
-    def familiarity(self, lemma_odds: Floats, lemma_counts: Labels) -> Floats:
-        """Return how much more familiar each context's lemmas are to each sense than is usual.
-
-        Args:
-            lemma_odds: Each context's sum of the profile's `lemma_odds`, of shape (contexts, senses).
-            lemma_counts: The number of lemmas in each context.
-        """
-        odds = lemma_odds + np.outer(lemma_counts, self.unseen_odds)
-        return length_scaled_odds(odds, lemma_counts) - self.usual_familiarity
 
 
 def length_scaled_odds(summed_odds: Floats, lemma_counts: Labels) -> Floats:

@@ -15,6 +15,7 @@ import orjson
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
+from wsd_boot.encoding.checkpoints import SMALL
 from wsd_boot.learners.prediction import Floats, softmax
 from wsd_boot.model.parameters import ReadOnlyArrays
 from wsd_boot.settings import Settings
@@ -53,17 +54,27 @@ class Scorer(ReadOnlyArrays):
     outputs: NDArray[np.float32]
     """The weight of each hidden unit in the score."""
 
-    def chances(self, measures: Measures) -> Floats:
+    def chances(self, measures: Measures, earlier: Floats | float = 0) -> Floats:
         """Return the probability of each sense, in an array of shape (occurrences, senses).
 
-        A measure that the network reads but is not given adds nothing to the scores.
+        Args:
+            measures: The measures. One that the network reads but is not given adds nothing.
+            earlier: The `sums` of some other measures, which need not be computed again.
         """
-        known = {name: value for name, value in measures.items() if name in self._row_of_measure}
-        weights = self.inputs[[self._row_of_measure[name] for name in known]].astype(float)
-        bias = weights[:, PRESENT].sum(axis=0)
-        sums = np.tensordot(values_and_leads(known), weights[:, :PRESENT]) + bias
+        sums = self.sums(measures)
+        sums += earlier
         linear, hidden = sums[..., 0], sums[..., 1:]
         return softmax(linear + _softplus(hidden) @ self.outputs)
+
+    def sums(self, measures: Measures) -> Floats:
+        """Return what some measures add to each unit, shape (occurrences, senses, 1 + hidden units)."""
+        known = {name: value for name, value in measures.items() if name in self._row_of_measure}
+        if not known:
+            return np.zeros((*np.broadcast(*measures.values()).shape, self.inputs.shape[2]))
+        weights = self.inputs[[self._row_of_measure[name] for name in known]].astype(float)
+        sums = np.tensordot(values_and_leads(known), weights[:, :PRESENT])
+        sums += weights[:, PRESENT].sum(axis=0)
+        return sums
 
     @cached_property
     def _row_of_measure(self) -> dict[str, int]:
@@ -94,12 +105,26 @@ def values_and_leads(measures: Measures) -> Floats:
         >>> values_and_leads({"cosine": np.array([[5, 3, 1]])})[0, :, 0].tolist()
         [[5.0, 2.0], [3.0, -2.0], [1.0, -4.0]]
     """
-    values = np.stack(np.broadcast_arrays(*measures.values()), axis=-1, dtype=float)
-    top_two = np.sort(values, axis=1)[:, -2:]
-    # If there is only one sense then these are the same, and its lead is 0.
-    highest, second = top_two[:, -1:], top_two[:, :1]
-    best_rival = np.where(values == highest, second, highest)
-    return np.stack([values, values - best_rival], axis=-1)
+    count, sense_count = np.broadcast_shapes(*map(np.shape, measures.values()))
+    # There are many occurrences and few senses, so it is fastest to have the occurrences last.
+    inputs = np.empty((len(measures), 2, sense_count, count))
+    values, leads = inputs[:, VALUE], inputs[:, LEAD]
+    for number, measure in enumerate(measures.values()):
+        values[number].T[:] = measure
+    highest, second = values[:, 0], np.full((len(measures), count), -np.inf)
+    for sense in range(1, sense_count):
+        second = np.maximum(second, np.minimum(highest, values[:, sense]))
+        highest = np.maximum(highest, values[:, sense])
+    if sense_count == 1:  # It has no rival, so its lead is 0.
+        second = highest
+    highest, second = highest[:, None], second[:, None]
+    np.subtract(values, np.where(values == highest, second, highest), out=leads)
+    return inputs.transpose(3, 2, 0, 1)
+
+
+def log_chance(chances: Floats, floor: float = 0.01) -> Floats:
+    """Return log(chance + floor). The floor keeps one certain source from outweighing all others."""
+    return np.log(chances + floor)
 
 
 def _softplus(x: Floats) -> Floats:
@@ -119,10 +144,11 @@ class ScorerWeights(NamedTuple):
 def weights_for(word: str, settings: Settings) -> ScorerWeights:
     """Return the package's networks for a word.
 
-    They are those that were fitted on all words, unless `settings.held_out` is set, as it is in
+    The small encoder has its own. They are those that were fitted on all words, unless `settings.held_out` is set, as it is in
     experiments. Then they are those that were fitted without this word's fold.
     """
-    return _load_weights(weights_path(fold_of(word) if settings.held_out else None))
+    held_out = fold_of(word) if settings.held_out else None
+    return _load_weights(weights_path(held_out, settings.encoder))
 
 
 def fold_of(word: str) -> int:
@@ -130,10 +156,11 @@ def fold_of(word: str) -> int:
     return zlib.crc32(fold_case(word).encode(errors="replace")) % FOLDS
 
 
-def weights_path(held_out: int | None) -> Path:
+def weights_path(held_out: int | None, encoder: str | None) -> Path:
     """Return the file of the weights that were fitted without a fold, or for None on all words."""
     name = "all" if held_out is None else f"without-fold-{held_out}"
-    return WEIGHTS_FOLDER / f"{name}.safetensors"
+    folder = WEIGHTS_FOLDER / SMALL if encoder == SMALL else WEIGHTS_FOLDER
+    return folder / f"{name}.safetensors"
 
 
 @cache

@@ -17,10 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wsd_boot.encoding.vectors import (
+    MINILM,
     Vectors,
     embed_definitions,
     embed_texts,
-    sentence_encoder_name,
     unit_length,
 )
 from wsd_boot.learners.prediction import Floats, Labels, softmax
@@ -173,7 +173,7 @@ def link_measures(
     synsets = [get_bundle().inventory.synset(sense.synset) for sense in candidates]
     vectors = _synset_vectors(candidates)
     shares = _synset_shares(candidates, seeded)
-    glosses = embed_texts([*map(_gloss, synsets), NAME_GLOSS], sentence_encoder_name("en"), cached)
+    glosses = embed_texts([*map(_gloss, synsets), NAME_GLOSS], MINILM, cached)
     name_likeness, is_named = _compare_with_names(target, candidates, synsets)
 
     measures: Measures = measures_of_senses(target) | {
@@ -284,14 +284,13 @@ def _phrases_with(word: str, cached: bool) -> tuple[Labels, np.ndarray]:
     inventory = get_bundle().inventory
     senses = inventory.phrases_with(form_of(word))
     texts = [_gloss(inventory.synset(sense.synset)) for sense in senses]
-    glosses = embed_texts(texts or [""], sentence_encoder_name("en"), cached)
+    glosses = embed_texts(texts or [""], MINILM, cached)
     return np.array([sense.number for sense in senses], np.intp), glosses
 
 
 def _description_vectors(target: Target, cached: bool) -> Vectors:
     """Return the English sentence encoder's vector for the description of each of the senses."""
-    encoder = sentence_encoder_name("en")
-    return embed_definitions(target.word, descriptions_of(target), encoder, cached)
+    return embed_definitions(target.word, descriptions_of(target), MINILM, cached)
 
 
 def _synset_vectors(candidates: list[WordNetSense]) -> Floats:

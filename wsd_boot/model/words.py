@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from wsd_boot.encoding.vectors import unit_length
 from wsd_boot.learners.prediction import Floats, Labels, softmax
-from wsd_boot.model.descriptions import Descriptions
+from wsd_boot.model.descriptions import Descriptions, measures_of_target
 from wsd_boot.model.parameters import ReadOnlyArrays, Rules, SenseProfiles
-from wsd_boot.model.scorer import Scorer
+from wsd_boot.model.scorer import Measures, Scorer, log_chance
 from wsd_boot.model.wordnet_link import WordNetLink
 from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.seeds.targets import Target
@@ -270,16 +270,14 @@ class WordModel:
                 features += [Feature(Template.NEARBY, form) for form in seed.tokens[0]]
         return frozenset(feature.describe("") for feature in features)
 
-    def seed_weights(self, distances: Labels) -> Floats:
-        """Return the weight of each seed in each occurrence, which is 0 where it does not fire.
-
-        Args:
-            distances: How many tokens from the target each seed fires, or 0 if it does not, of
-                shape (occurrences, seeds).
-        """
-        assert self.rules.seed_odds is not None
-        next_to_target, further_off = self.rules.seed_odds.T
-        return np.where(distances == 1, next_to_target, further_off) * (distances > 0)
+    @cached_property
+    def measures(self) -> Measures:
+        """The scorer's measures that are the same for every occurrence, such as how training went."""
+        measures = measures_of_target(self.target)
+        if self.profiles:
+            sizes = self.profiles.sizes
+            measures |= {"uses": np.log1p(sizes), "share": log_chance(sizes / sizes.sum())}
+        return measures | {name: np.array(row) for name, row in self.training.measures.items()}
 
     @cached_property
     def typical_words(self) -> list[list[str]]:

@@ -1,24 +1,21 @@
-"""Compile targets and their seeds into every inflected form, and find where the seeds fire.
+"""Compile targets and their seeds into every inflected form.
 
-A seed *fires* on an occurrence when one of its forms is within the window of tokens round it.
 Models store the compiled forms, so that tagging with a saved model needs no inflection tables.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import compress, product
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wsd_boot.seeds.targets import Target
-from wsd_boot.settings import Settings
 from wsd_boot.text.abbreviations import is_acronym
-from wsd_boot.text.affixes import arabic_verb_forms, has_affixes, roots
-from wsd_boot.text.contexts import Contexts, FeatureTable, Ids, read_contexts
+from wsd_boot.text.affixes import arabic_verb_forms, has_affixes
 from wsd_boot.text.features import Feature, Template
 from wsd_boot.text.finder import TargetFinder, TargetForms
 from wsd_boot.text.joints import open_joints, phrase_words
@@ -29,7 +26,6 @@ from wsd_boot.text.language import (
     normalise_unicode,
     strip_typography,
 )
-from wsd_boot.text.occurrences import Ints, Occurrence, OccurrenceBatch
 
 UNIVERSAL_TAGS = {"noun": "NOUN", "verb": "VERB", "adjective": "ADJ", "adverb": "ADV"}
 """The Universal Dependencies tag for each value of `Target.pos`."""
@@ -58,58 +54,11 @@ class SeedPattern(NamedTuple):
         """Return whether the seed has several tokens, counting the target's own."""
         return len(self.tokens) > 1 or self.anchor is not None
 
-    def distances(self, left: Ids, right: Ids, ids_of: Callable[[str], list[int]]) -> Ints:
-        """Return how near to the target the seed fires in each context.
-
-        Args:
-            left: The ids of the tokens before each target, nearest first, shape (contexts, window).
-            right: The same for the tokens after each target.
-            ids_of: Returns the ids of the tokens that match a form.
-
-        Returns:
-            The distance in tokens to the nearest match, or 0 if there is none, shape (contexts,).
-            It is 1 for a seed next to the target, and for a phrase that contains the target.
-        """
-        allowed_ids = [
-            [token_id for form in forms for token_id in ids_of(form)] for forms in self.tokens
-        ]
-        if not all(allowed_ids):
-            return np.zeros(len(left), np.intp)
-        # The left side runs backwards through the text, so the seed's tokens are reversed for it.
-        if self.anchor is not None:
-            matches_before = _sequence_starts(left, allowed_ids[: self.anchor][::-1])[:, 0]
-            matches_after = _sequence_starts(right, allowed_ids[self.anchor :])[:, 0]
-            return (matches_before & matches_after).astype(np.intp)
-        fires_at = _sequence_starts(left, allowed_ids[::-1]) | _sequence_starts(right, allowed_ids)
-        return np.where(fires_at.any(axis=1), fires_at.argmax(axis=1) + 1, 0)
-
     def feature(self, distance: int) -> Feature:
         """Return the feature that says that this seed fired at this distance from the target."""
         if self.anchor is not None and distance == 1:
             return Feature(Template.SEED_PHRASE, self.text)
         return Feature(Template.SEED_NEXT if distance == 1 else Template.SEED, self.text)
-
-
-def _sequence_starts(tokens: Ids, allowed_ids: list[list[int]]) -> NDArray[np.bool_]:
-    """Mark the places in each row of token ids at which a given sequence of tokens starts.
-
-    Args:
-        tokens: Token ids, shape (contexts, window).
-        allowed_ids: For each token of the sequence, the ids that match it.
-
-    Example:
-        >>> _sequence_starts(np.array([[5, 7, 6, 7]]), [[5, 6], [7]]).tolist()
-        [[True, False, True, False]]
-    """
-    is_start = np.ones(tokens.shape, bool)
-    for step, ids in enumerate(allowed_ids):
-        # Whether the token that is `step` places further on matches this token of the sequence.
-        matches_ahead = np.zeros(tokens.shape, bool)
-        columns_with_room = max(tokens.shape[1] - step, 0)
-        for token_id in ids:
-            matches_ahead[:, :columns_with_room] |= tokens[:, step:] == token_id
-        is_start &= matches_ahead
-    return is_start
 
 
 @dataclass(frozen=True)
@@ -126,91 +75,15 @@ class CompiledTarget:
     forms: TargetForms
     patterns: tuple[SeedPattern, ...]
 
-    def fired(self, contexts: Contexts, rows: slice, window: int) -> Ints:
-        """Return how near to each occurrence each seed fires.
-
-        Args:
-            contexts: The contexts of a batch.
-            rows: Which of them are occurrences of this target.
-            window: How many tokens on each side of an occurrence to search.
-
-        Returns:
-            The distance in tokens, or 0 where the seed does not fire, shape (occurrences, seeds).
-        """
-        distances = self._token_distances(contexts, rows, window)
-        # A hyphen hides a phrase from the tokens, so such contexts are read again with spaces.
-        may_be_hidden = self._hidden_phrases(contexts, rows, window, distances)
-        suspects = np.flatnonzero(may_be_hidden.any(axis=1))
-        if len(suspects):
-            opened = _with_open_joints(contexts.take((rows.start or 0) + suspects), window)
-            opened_distances = self._token_distances(opened, slice(None), window)
-            is_found = may_be_hidden[suspects] & (opened_distances > 0)
-            distances[suspects] = np.where(is_found, opened_distances, distances[suspects])
-        return distances
-
-    def _token_distances(self, contexts: Contexts, rows: slice, window: int) -> Ints:
-        """Return how near each seed fires as a run of whole tokens. The arguments are `fired`'s."""
-        left = contexts.left[rows, :window]
-        right = contexts.right[rows, :window]
-        ids_of = partial(self._ids_of, contexts)
-        distances = [pattern.distances(left, right, ids_of) for pattern in self.patterns]
-        return np.array(distances, np.intp).reshape(-1, len(left)).T
-
-    def _ids_of(self, contexts: Contexts, form: str) -> list[int]:
-        """Return the ids of the contexts' tokens that are this form, with or without affixes."""
-        ids = [contexts.ids[form]] if form in contexts.ids else []
-        if self.forms.affixed:
-            for root in roots(form, contexts.language.code):
-                ids += contexts.ids_by_base.get(root, ())
-        return ids
-
-    def _hidden_phrases(
-        self, contexts: Contexts, rows: slice, window: int, distances: Ints
-    ) -> NDArray[np.bool_]:
-        """Mark where a hyphen or a dash may hide a seed phrase, shape (occurrences, seeds).
-
-        Such a context has a dash, and each of the seed's tokens, perhaps as a part of a longer one.
-        The arguments are those of `fired`, and what `_token_distances` gave for them.
-        """
-        may_be_hidden = np.zeros(distances.shape, bool)
-        phrases = [number for number, pattern in enumerate(self.patterns) if pattern.is_phrase]
-        if not phrases:
-            return may_be_hidden
-        tokens = np.hstack([contexts.left[rows, :window], contexts.right[rows, :window]])
-        has_dash = contexts.ids.has_dash[tokens].any(axis=1)
-        for number in phrases:
-            suspects = np.flatnonzero(has_dash & (distances[:, number] != 1))
-            for forms in self.patterns[number].tokens:
-                is_form = np.zeros(len(contexts.ids), bool)
-                for form in forms:
-                    is_form[self._ids_of(contexts, form)] = True
-                    is_form[contexts.ids.ids_by_dashed_part.get(form, [])] = True
-                suspects = suspects[is_form[tokens[suspects]].any(axis=1)]
-            may_be_hidden[suspects, number] = True
-        return may_be_hidden
-
     @cached_property
     def seed_sense_matrix(self) -> NDArray[np.float64]:
         """Return a matrix of shape (seeds, senses) that has a 1 at each seed's sense, and else 0."""
         return np.eye(len(self.target.senses))[[pattern.sense for pattern in self.patterns]]
 
     @cached_property
-    def _seed_features(self) -> list[Feature]:
-        """Return two features for each seed: for firing next to the target, and for firing further off."""
-        return [pattern.feature(distance) for pattern in self.patterns for distance in (1, 2)]
-
-    def seed_features(self, contexts: Contexts, rows: slice, distances: Ints) -> FeatureTable:
-        """Return a table with one feature for each seed that fired on each occurrence.
-
-        Args:
-            contexts: The contexts of a batch.
-            rows: Which of them are occurrences of this target.
-            distances: What `fired` returned for those rows, shape (occurrences, seeds).
-        """
-        occurrences, seeds = np.nonzero(distances)
-        is_further_off = distances[occurrences, seeds] > 1
-        feature_indices = 2 * seeds + is_further_off
-        return contexts.table_of(rows.start + occurrences, self._seed_features, feature_indices)
+    def form_numbers(self) -> dict[str, int]:
+        """Return the number of each of the target's forms in lower case, counted from 1."""
+        return {fold_case(form): number for number, form in enumerate(self.forms.forms, 1)}
 
     def accepts(self, tag: str) -> bool:
         """Return whether an occurrence with this universal tag has the target's part of speech.
@@ -220,38 +93,6 @@ class CompiledTarget:
         if not tag or not self.target.pos:
             return True
         return _BROADER_TAGS.get(tag, tag) == UNIVERSAL_TAGS[self.target.pos]
-
-
-def _with_open_joints(contexts: Contexts, window: int) -> Contexts:
-    """Read the contexts again, with a space in place of each hyphen or dash that joins two words."""
-    batch = OccurrenceBatch.of(contexts.batch.occurrences())
-    opened = batch._replace(texts=list(map(open_joints, batch.texts)))
-    settings = Settings(language=contexts.language.code, window=window, width=window)
-    return next(read_contexts(opened, settings))
-
-
-def seed_distances(
-    compiled: CompiledTarget, occurrences: Sequence[Occurrence], settings: Settings
-) -> Ints:
-    """Read the contexts of a target's occurrences, and return how near to each its seeds fire.
-
-    Returns:
-        The distance in tokens, or 0 where the seed does not fire, shape (occurrences, seeds).
-    """
-    if not (compiled.patterns and occurrences):
-        return np.zeros((len(occurrences), len(compiled.patterns)), np.intp)
-    slices = read_contexts(OccurrenceBatch.of(occurrences), settings)
-    return np.vstack(
-        [compiled.fired(contexts, slice(None), settings.window) for contexts in slices]
-    )
-
-
-def seeds_fired(
-    compiled: CompiledTarget, occurrences: Sequence[Occurrence], settings: Settings
-) -> list[list[SeedPattern]]:
-    """Return, for each occurrence of a target, the seeds that fire on it."""
-    distances = seed_distances(compiled, occurrences, settings)
-    return [list(compress(compiled.patterns, row)) for row in distances.tolist()]
 
 
 def finder_for(targets: Mapping[str, CompiledTarget], language: str) -> TargetFinder:

@@ -15,6 +15,7 @@ import orjson
 
 from wsd_boot.corpus.documents import Document
 from wsd_boot.errors import InputError, OutputError
+from wsd_boot.execution.process import collection_paused
 from wsd_boot.files.text import escape_controls
 from wsd_boot.files.workbooks import write_workbook
 from wsd_boot.records import Record
@@ -67,7 +68,11 @@ class BatchFormatter:
 
     def __call__(self, documents: list[Document]) -> bytes:
         """Tag the documents and encode the result. No documents give a header at most."""
-        tagged = self.tagger.tag_batch(documents) if documents else []
+        with collection_paused():  # The records are freed before the collector can look at them.
+            return self._encode(self.tagger.tag_batch(documents) if documents else [])
+
+    def _encode(self, tagged: list[Tagged]) -> bytes:
+        """Return some documents and their records in the format."""
         if self.format in ANNOTATION_FORMATS:
             tasks = make_tasks(tagged, self.tagger, self.layout.keep)
             if self.format == "docbin":

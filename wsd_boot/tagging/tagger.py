@@ -14,6 +14,7 @@ import numpy as np
 
 from wsd_boot import __version__
 from wsd_boot.corpus.documents import CarryingCorpus, Document, batch_documents, split_text
+from wsd_boot.encoding.checkpoints import SMALL
 from wsd_boot.encoding.vectors import encoder_of
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.execution.process import collection_paused
@@ -28,6 +29,7 @@ from wsd_boot.text.finder import TargetFinder
 from wsd_boot.text.language import Language, fold_case, get_language
 from wsd_boot.text.occurrences import OccurrenceBatch
 from wsd_boot.text.prose import Prose, prose_of
+from wsd_boot.wordnet.bundle import get_bundle, pretrained_encoder
 
 if TYPE_CHECKING:
     from wsd_boot.wordnet.tagger import WordNetTagger
@@ -62,6 +64,8 @@ class Tagger:
             content word gets a WordNet sense.
         glossary: A seed file or mapping whose senses have definitions. It needs no training.
         language: The glossary's language. The default is the first model's, or else English.
+        encoder: "small" to tag faster with WordNet or a glossary. The default is "small" if the
+            first model was trained with that, and otherwise BERT-base.
         engine: "cascade" (the rules, and the encoder where they are unsure), "rules" or "encoder".
         min_confidence: An answer below this keeps its record, with None for its sense.
         closed: Give a listed sense, and never `other`.
@@ -80,17 +84,18 @@ class Tagger:
     def __init__(
         self, model: Models = None, *, glossary: SeedSource | None = None, language: str | None = None,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-        grain: Grain = "fine",
+        encoder: str | None = None, grain: Grain = "fine",
         wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     ) -> None:  # fmt: skip
         """Open the models and the glossary, and check the options against them."""
         self.options = TaggingOptions.from_arguments(dict(locals()))
         sources: Any = model if isinstance(model, list | tuple) else [model]
         self.models = tuple(filter(None, map(TrainedModel.open, sources)))
+        self.uses_wordnet = self.options.wordnet or (not self.models and glossary is None)
+        self.encoder = self._choose_encoder(has_use=self.uses_wordnet or glossary is not None)
         if glossary is not None:
-            default_language = self.models[0].settings.language if self.models else "en"
-            self.models += (TrainedModel.from_glossary(glossary, language or default_language),)
-        self.uses_wordnet = self.options.wordnet or not self.models
+            language = language or (self.models[0].settings.language if self.models else "en")
+            self.models += (TrainedModel.from_glossary(glossary, language, encoder=self.encoder),)
         self._check_models()
         self._check_options()
         self._check_words()
@@ -200,6 +205,21 @@ class Tagger:
         description = repr((__version__, models, self.options, encoders))
         return hashlib.sha256(description.encode()).hexdigest()[:16]
 
+    def _choose_encoder(self, has_use: bool) -> str | None:
+        """Return the encoder for WordNet's senses and for a glossary: "small", or None for BERT.
+
+        Args:
+            has_use: Whether there is either of those. If not, the option can only repeat the models'.
+        """
+        trained_with = [model.settings.encoder for model in self.models]
+        if not self.options.encoder:
+            return SMALL if trained_with[:1] == [SMALL] else None
+        if has_use:
+            return pretrained_encoder(self.options.encoder)
+        for model in self.models:
+            model.check_encoder(self.options.encoder)
+        return None
+
     def _check_models(self) -> None:
         """Raise an `InputError` if a model lacks the chosen engine, or two have the same word."""
         model_of_word: dict[str, TrainedModel] = {}
@@ -271,7 +291,7 @@ class Tagger:
         """Return the WordNet tagger. It is imported on first use, so that other tagging starts fast."""
         from wsd_boot.wordnet.tagger import WordNetTagger
 
-        return WordNetTagger(self.options)
+        return WordNetTagger(self.options, get_bundle(self.encoder))
 
     def _clean_and_tag(self, documents: list[Document], parsed: Sequence[Any]) -> list[Tagged]:
         """Tag each document's cleaned text, and return records that point into the original.

@@ -33,7 +33,7 @@ from wsd_boot.text.language import (
     normalise_unicode,
     strip_typography,
 )
-from wsd_boot.text.occurrences import Ints, Occurrence, OccurrenceBatch
+from wsd_boot.text.occurrences import Ints, Occurrence, OccurrenceBatch, slices_of
 from wsd_boot.text.tokens import NearbyText, StringIds, tokens_from_docs, tokens_from_text
 
 Ids = NDArray[np.int32]
@@ -90,16 +90,17 @@ class FeatureTable(NamedTuple):
     """
 
     row: Ints
-    template: Ints
+    template: NDArray[np.int8]
     first: Ids
     second: Ids
     written: Ids
 
     def merged_with(self, other: "FeatureTable") -> "FeatureTable":
         """Return the entries of both tables, sorted by row. Within a row, `other`'s come last."""
-        insert_at = self.row.searchsorted(other.row, "right")
-        column_pairs: Any = zip(self, other, strict=True)
-        return FeatureTable(*(np.insert(old, insert_at, new) for old, new in column_pairs))
+        order = np.concatenate([self.row, other.row]).argsort(kind="stable")
+        return FeatureTable(
+            *(np.concatenate(pair).take(order) for pair in zip(self, other, strict=True))
+        )
 
 
 @dataclass(frozen=True)
@@ -140,9 +141,9 @@ class Contexts:
             near=self.near.take(rows),
             ids=self.ids,
             language=self.language,
-            left=self.left[rows],
-            right=self.right[rows],
-            lemmas=self.lemmas[rows],
+            left=self.left.take(rows, axis=0),
+            right=self.right.take(rows, axis=0),
+            lemmas=self.lemmas.take(rows, axis=0),
             forms=[self.forms[row] for row in indices],
             pos=[self.pos[row] for row in indices],
             syntax=[self.syntax[row] for row in indices] if self.syntax else [],
@@ -161,23 +162,27 @@ class Contexts:
         return ids_by_base
 
     @cached_property
+    def token_counts(self) -> Ints:
+        """Return the number of tokens in each context, shape (occurrences,)."""
+        return np.count_nonzero(self.left, axis=1) + np.count_nonzero(self.right, axis=1)
+
+    @cached_property
     def cases(self) -> Ints:
         """Return the `Case` of each occurrence, shape (occurrences,)."""
         near, text = self.near, self.near.text
         line_starts = np.maximum(near.low + 1, near.start - CASE_CHARACTERS)
         line_ends = np.minimum(near.high - 1, near.end + CASE_CHARACTERS)
-        offsets = (column.tolist() for column in (line_starts, near.start, near.end, line_ends))
-        cases = []
-        for line_start, start, end, line_end in zip(*offsets, strict=True):
-            line = text[line_start:line_end]
-            if text[start:end].islower():
-                cases.append(Case.UNKNOWN if line.islower() else Case.LOWER)
-            else:
-                before = text[line_start:start].rstrip(SENTENCE_OPENERS)
-                starts_sentence = not before or before[-1] in ".!?:"
-                is_capital = text[start].isupper() and not (starts_sentence or line.isupper())
-                cases.append(Case.CAPITAL if is_capital else Case.UNKNOWN)
-        return np.array(cases, np.intp)
+        lines = slices_of(text, line_starts, line_ends)
+        cases = np.where(np.fromiter(map(str.islower, lines), bool), Case.UNKNOWN, Case.LOWER)
+        is_lower = np.fromiter(map(str.islower, slices_of(text, near.start, near.end)), bool)
+        for row in np.flatnonzero(~is_lower).tolist():
+            line_start, start = line_starts[row], near.start[row]
+            before = text[line_start:start].rstrip(SENTENCE_OPENERS)
+            starts_sentence = not before or before[-1] in ".!?:"
+            is_capital = text[start].isupper() and not starts_sentence
+            is_capital = is_capital and not text[line_start : line_ends[row]].isupper()
+            cases[row] = Case.CAPITAL if is_capital else Case.UNKNOWN
+        return cases
 
     def feature_table(self, seed_tables: Sequence[FeatureTable]) -> FeatureTable:
         """Return the table of all the features of these contexts.
@@ -186,8 +191,8 @@ class Contexts:
         features from a spaCy pipeline, and those of the seeds that fired on it.
 
         Args:
-            seed_tables: The features of the seeds that fired, from `CompiledTarget.seed_features`. There
-                is one table for each target, in the order of the rows.
+            seed_tables: The features of the seeds that fired, from `SeedMatcher.features`. The
+                tables are in the order of the rows.
         """
         table = self._token_features()
         if any(self.syntax):  # A pipeline with no tagger or parser gives no features.
@@ -221,14 +226,14 @@ class Contexts:
         has_collocation = np.ones((len(form_ids), len(COLLOCATION_TEMPLATES)), bool)
         is_present = np.column_stack([_is_first_in_row(self.lemmas), has_collocation, is_inflected])
 
-        rows, columns = np.nonzero(is_present)
-        template_of_column = np.array(list(map(TEMPLATES.index, templates)))
+        entries = np.flatnonzero(is_present)
+        template_of_column = np.array(list(map(TEMPLATES.index, templates)), np.int8)
         return FeatureTable(
-            row=rows,
-            template=template_of_column[columns],
-            first=first[is_present],
-            second=second[is_present],
-            written=written[is_present],
+            row=np.arange(len(first)).repeat(np.count_nonzero(is_present, axis=1)),
+            template=np.tile(template_of_column, len(first)).take(entries),
+            first=first.take(entries),
+            second=second.take(entries),
+            written=written.take(entries),
         )
 
     def _syntax_features(self) -> FeatureTable:
@@ -241,7 +246,7 @@ class Contexts:
 
     def table_of(self, rows: Ints, features: Sequence[Feature], chosen: Ints) -> FeatureTable:
         """Build a table whose entry n gives the occurrence `rows[n]` the feature `features[chosen[n]]`."""
-        templates = np.array([TEMPLATES.index(feature.template) for feature in features], np.intp)
+        templates = np.array([TEMPLATES.index(feature.template) for feature in features], np.int8)
         first = self.ids.ids(feature.first for feature in features)[chosen]
         second = self.ids.ids(feature.second for feature in features)[chosen]
         return FeatureTable(rows, templates[chosen], first, second, written=first)
@@ -252,7 +257,9 @@ class Contexts:
         The keys equal those of `feature_keys`, but no `Feature` objects need to be built.
         """
         hash_of_id = string_hashes(self.ids)
-        return combined_keys(table.template, hash_of_id[table.first], hash_of_id[table.second])
+        return combined_keys(
+            table.template, hash_of_id.take(table.first), hash_of_id.take(table.second)
+        )
 
     def features(self, table: FeatureTable, entries: Ints) -> list[Feature]:
         """Return the table's entries at these indices as `Feature` objects."""
@@ -270,7 +277,7 @@ class Contexts:
         """
         number_id = self.ids[NUMBER]
         strings = list(self.ids)
-        templates = table.template[entries]
+        templates = table.template[entries].astype(np.intp)
         firsts = np.where(table.first[entries] == number_id, number_id, table.written[entries])
         seconds = table.second[entries]
         # Only a collocation quotes the target. The other entries get the form 0, so more are equal.
@@ -339,9 +346,9 @@ def _build_contexts(batch: OccurrenceBatch, settings: Settings, docs: Sequence[A
         near=near,
         ids=strings,
         language=language,
-        left=tokens[left],
-        right=tokens[right],
-        lemmas=lemmas[np.hstack([left[:, ::-1], right])],
+        left=tokens.take(left),
+        right=tokens.take(right),
+        lemmas=lemmas.take(np.hstack([left[:, ::-1], right])),
         forms=list(map(form_of.__getitem__, written)),
         pos=tags,
         syntax=syntax,
@@ -361,12 +368,14 @@ def _is_first_in_row(lemmas: Ids) -> NDArray[np.bool_]:
         [[True, False, True, False]]
     """
     width = lemmas.shape[1]
+    bits = width.bit_length()
     # Pack each id with its column into one integer, so that one sort orders by id, then by column.
-    packed = lemmas * width + np.arange(width, dtype=np.int32)
-    sorted_ids, columns = np.divmod(np.sort(packed), width)
-    differs_from_previous = np.diff(sorted_ids, prepend=0) != 0
-    is_first = np.empty(lemmas.shape, bool)
-    np.put_along_axis(is_first, columns, differs_from_previous, axis=1)
+    packed = np.sort(lemmas << bits | np.arange(width, dtype=np.int32))
+    sorted_ids = packed >> bits
+    is_repeat = (sorted_ids[:, 1:] == sorted_ids[:, :-1]) & (sorted_ids[:, 1:] > 0)
+    rows, places = np.divmod(np.flatnonzero(is_repeat), width - 1)
+    is_first = lemmas > 0
+    is_first[rows, packed[rows, places + 1] % 2**bits] = False
     return is_first
 
 

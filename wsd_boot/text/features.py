@@ -121,6 +121,39 @@ class Feature(NamedTuple):
         return quoted
 
 
+class KeyIndex:
+    """A table that finds many integer keys at once among a fixed list, several times as fast as a search.
+
+    The keys must be spread evenly over the 64-bit integers, as hashes are. They are sorted, and a key's
+    first bits say where to start looking for it.
+
+    Example:
+        >>> KeyIndex(np.array([2**62, -5, 7])).find(np.array([7, 8, 2**62])).tolist()
+        [2, -1, 0]
+    """
+
+    def __init__(self, keys: NDArray[np.int64]) -> None:
+        order = keys.argsort()
+        # The largest integer comes last, with the index -1, so that no search runs past the end.
+        self._keys = np.r_[keys[order], np.iinfo(np.int64).max]
+        self._indices = np.r_[order, -1]
+        bits = len(keys).bit_length() + 2
+        self._shift = 64 - bits
+        # The upper half of these overflow to negative keys, whose first bits are a negative index.
+        self._starts = self._keys.searchsorted(np.arange(2**bits) << self._shift)
+
+    def find(self, keys: NDArray[np.int64]) -> NDArray[np.intp]:
+        """Return each key's index in the list, or -1 for a key that is not in it."""
+        places = self._starts.take(keys >> self._shift)
+        found = self._keys.take(places)
+        behind = np.flatnonzero(found < keys)
+        while len(behind):
+            places[behind] += 1
+            found[behind] = self._keys.take(places[behind])
+            behind = behind[found[behind] < keys[behind]]
+        return np.where(found == keys, self._indices.take(places), -1)
+
+
 def feature_keys(features: Sequence[Feature]) -> NDArray[np.int64]:
     """Return an integer key for each feature, so that features can be looked up in arrays.
 
@@ -139,10 +172,14 @@ def string_hashes(strings: Iterable[str]) -> NDArray[np.int64]:
 
 
 def combined_keys(
-    templates: NDArray[np.intp], firsts: NDArray[np.int64], seconds: NDArray[np.int64]
+    templates: NDArray[np.integer], firsts: NDArray[np.int64], seconds: NDArray[np.int64]
 ) -> NDArray[np.int64]:
     """Mix each feature's template index and the hashes of its two values into one integer key.
 
     The arithmetic wraps round, and two different features share a key with a probability of 2^-64.
     """
-    return (templates * KEY_MULTIPLIER + firsts) * KEY_MULTIPLIER + seconds
+    keys = np.multiply(templates, KEY_MULTIPLIER, dtype=np.int64)
+    keys += firsts
+    keys *= KEY_MULTIPLIER
+    keys += seconds
+    return keys

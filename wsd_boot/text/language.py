@@ -9,18 +9,17 @@ import re
 import threading
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import cache, cached_property, partial
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
 
 from wsd_boot.errors import InputError
-from wsd_boot.files.cache import cached_bytes
+from wsd_boot.files.cache import cached_bytes, installed_version
 from wsd_boot.text import affixes
 from wsd_boot.text.features import NUMBER
+from wsd_boot.text.plain_english import english_lists, plain_tokens
 from wsd_boot.text.typography import TYPOGRAPHY, plain_text
 
 V = TypeVar("V")
@@ -146,6 +145,11 @@ class Language:
         return nlp
 
     @cached_property
+    def stop_words(self) -> Set[str]:
+        """Return spaCy's stop words for the language."""
+        return english_lists().stop_words if self.code == "en" else self.nlp.Defaults.stop_words
+
+    @cached_property
     def dictionary(self) -> "LemmaTable":
         """Return the language's table from each form to its lemma, loading it on first use."""
         return LemmaTable(self.code)
@@ -162,7 +166,7 @@ class Language:
         """
         if not any(map(str.isalpha, token)):
             return NUMBER if any(map(str.isdigit, token)) else ""
-        return "" if token in self.nlp.Defaults.stop_words else self.look_up(token)
+        return "" if token in self.stop_words else self.look_up(token)
 
     def look_up(self, token: str) -> str:
         """Return the lemma of a lower-case word, or the word itself if the table does not have it."""
@@ -198,14 +202,8 @@ class Language:
 
     def _tokenise(self, chunk: str) -> tuple[str, ...]:
         """Split a chunk of text into normalised, lower-case tokens. `tokens` memoises the result."""
-        # In English, spaCy splits a run of letters only if it is a listed exception like "cannot".
-        if (
-            self.code == "en"
-            and chunk.isascii()
-            and chunk.isalpha()
-            and chunk not in self.nlp.tokenizer.rules
-        ):
-            return (chunk.lower(),)
+        if self.code == "en" and (tokens := plain_tokens(chunk)):
+            return tokens
         with self._tokeniser_lock:
             doc = self.nlp.tokenizer(strip_typography(normalise_unicode(chunk)))
             return tuple([fold_case(token.text) for token in doc if not token.text.isspace()])
@@ -262,9 +260,7 @@ class LemmaTable(Mapping[str, str]):
 
     def __init__(self, code: str) -> None:
         code = SIMPLEMMA_CODES.get(code, code)
-        # The file's time and size show when simplemma has changed, with no need to import it.
-        installed = Path(find_spec("simplemma").origin).stat()  # type: ignore[union-attr, arg-type]
-        key = f"lemmas {code} {BUCKETS} {installed.st_mtime_ns} {installed.st_size}"
+        key = f"lemmas {code} {BUCKETS} {installed_version('simplemma')}"
         lines = cached_bytes(key, partial(_serialise_buckets, code)).split(b"\n")
         self._bucket = cache(lambda number: orjson.loads(lines[number]))
 

@@ -3,7 +3,9 @@
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from itertools import repeat
+from operator import getitem
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from wsd_boot.corpus.documents import DocId
 from wsd_boot.text.language import normalise_unicode
 
+T = TypeVar("T")
 Ints = NDArray[np.intp]
 """An array of indices, offsets or counts."""
 CONTEXT_CHARACTERS = 400
@@ -164,6 +167,22 @@ class OccurrenceBatch(NamedTuple):
             Occurrence.at(number, self.texts[number], start, end, word)
             for number, start, end, word in self.places()
         ]
+
+
+def slices_of(sequence: Any, starts: Ints, ends: Ints) -> Iterator[Any]:
+    """Iterate over `sequence[start:end]` for each start and end. This is faster than a loop."""
+    return map(getitem, repeat(sequence), map(slice, starts.tolist(), ends.tolist()))
+
+
+def cut_into_lists(items: list[T], sizes: Ints) -> list[list[T]]:
+    """Cut a list into consecutive lists of these sizes.
+
+    Example:
+        >>> cut_into_lists(["a", "b", "c"], np.array([2, 0, 1]))
+        [['a', 'b'], [], ['c']]
+    """
+    ends = sizes.cumsum()
+    return list(slices_of(items, ends - sizes, ends))
 
 
 def code_points(text: str) -> NDArray[np.unsignedinteger]:

@@ -13,6 +13,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from html.entities import html5
+from itertools import compress, count
 from operator import itemgetter
 
 from wsd_boot.corpus.documents import HIDDEN, Document
@@ -288,6 +289,21 @@ def _typography_edits(text: str) -> Iterator[Edit]:
             yield start - 1, end, strip_typography(text[start - 1 : end])
         elif (plain := plain_text(match)) != match[0]:
             yield start, end, plain
+
+
+def without_addresses(text: str) -> str:
+    """Return the text with spaces in place of each `ADDRESS`, such as a URL.
+
+    Example:
+        >>> without_addresses("See x.org/a now.")
+        'See         now.'
+    """
+    if not _ADDRESS_HINT.search(text):
+        return text
+    chunks = re.split("([ \n])", text)
+    for number in compress(count(), map(_ADDRESS_HINT.search, chunks)):
+        chunks[number] = ADDRESS.sub(lambda address: " " * len(address[0]), chunks[number])
+    return "".join(chunks)
 
 
 def in_addresses(text: str, spans: list[list[int]]) -> list[bool]:

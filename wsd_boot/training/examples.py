@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from wsd_boot.encoding.vectors import passage_key, passage_of, unit_length
 from wsd_boot.errors import SeedError
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, binary_matrix
 from wsd_boot.model.parameters import StaticVectors, TargetShapes, shapes_of
+from wsd_boot.seeds.matching import SeedMatcher
 from wsd_boot.seeds.patterns import CompiledTarget, finder_for
 from wsd_boot.seeds.targets import split_marked_target
 from wsd_boot.settings import Settings
@@ -151,6 +152,7 @@ def _extract_features(
     compiled: CompiledTarget, occurrences: Sequence[Occurrence], settings: Settings
 ) -> _Extracted:
     """Read the occurrences' contexts a slice at a time, and join the slices' features and hits."""
+    seeds = SeedMatcher([compiled], settings.window)
     columns: dict[Feature, int] = {}
     has_wanted_pos: list[bool] = []
     # Each list starts with an empty block, so that it can be joined even with no occurrences.
@@ -161,12 +163,12 @@ def _extract_features(
         for contexts in read_contexts(OccurrenceBatch.of(occurrences), settings):
             first_row = len(has_wanted_pos)
             all_rows = slice(0, len(contexts.forms))
-            hits = compiled.fired(contexts, all_rows, settings.window)
-            table = contexts.feature_table([compiled.seed_features(contexts, all_rows, hits)])
+            hits = seeds.distances(contexts, all_rows)
+            table = contexts.feature_table([seeds.features(contexts, all_rows, hits)])
             entry_columns = _assign_columns(contexts, table, columns)
             entry_blocks.append(np.array([first_row + table.row, entry_columns]))
             hit_blocks.append(sparse.csr_array(hits))
-            shape_blocks.append(np.array(shapes_of(contexts, all_rows, compiled)))
+            shape_blocks.append(np.array(shapes_of(contexts, all_rows, repeat(compiled))))
             has_wanted_pos += map(compiled.accepts, contexts.pos)
             advance(len(contexts.forms))
     entry_rows, entry_columns = np.hstack(entry_blocks)

@@ -152,7 +152,7 @@ class EncodedSample:
     def wordnet(self) -> WordNetPrediction | None:
         """The WordNet tagger's prediction, or None if it cannot be used for this word."""
         return wordnet_prediction_for(
-            self.target, self.descriptions, self.occurrences, self.encoded.raw
+            self.settings, self.target, self.descriptions, self.occurrences, self.encoded.raw
         )
 
     @cached_property
@@ -184,7 +184,7 @@ class EncodedSample:
             return {}  # An encoder of the user's own choice needs no second download.
         by_definitions = is_defined and not (self.wordnet and synsets_of(self.target))
         try:
-            comparison = SentenceComparison.of(self.target, self.settings.language, by_definitions)
+            comparison = SentenceComparison.of(self.target, self.settings, by_definitions)
             return comparison.measures(self.occurrences)
         except EncoderError as error:
             log.warning("%r is learned without a sentence encoder. %s", self.target.word, error)

@@ -29,7 +29,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from wsd_boot import progress
-from wsd_boot.encoding.encoder import ENGLISH, LAST_FOUR, MULTILINGUAL, get_encoder
+from wsd_boot.encoding.encoder import ENGLISH, MULTILINGUAL, check_encoder_knows, get_encoder
 from wsd_boot.encoding.static_vectors import script_of, static_vector_table
 from wsd_boot.encoding.vectors import encoder_of
 from wsd_boot.errors import InputError, SeedError
@@ -62,13 +62,12 @@ from wsd_boot.training.word_model import (
     with_encoder_answers,
     with_final_counts,
 )
+from wsd_boot.wordnet.bundle import LAYERS, get_bundle
 
 log = logging.getLogger(__name__)
 
-ENCODER_LAYERS = {ENGLISH: LAST_FOUR}
-"""The layers to read, by encoder. These are the WordNet tagger's, so one pass serves it too."""
 DEFAULT_LAYERS = (-2, -1)
-"""The layers to read of any other encoder: the last two."""
+"""The layers to read of an encoder that the WordNet tagger does not use: the last two."""
 
 AnyLearner = TypeVar("AnyLearner", bound=Learner)
 
@@ -263,8 +262,11 @@ def complete_settings(settings: Settings, given: Learner | None = None) -> Setti
             raise InputError(f"The learner {settings.learner} uses no encoder. Leave it out.")
         return settings.replace(closed=True)
     name = settings.encoder or (ENGLISH if settings.language == "en" else MULTILINGUAL)
+    check_encoder_knows(settings.language, name)
     encoder = get_encoder(name, settings.revision)
-    layers = settings.layers or ENCODER_LAYERS.get(name, DEFAULT_LAYERS)
+    if name in LAYERS and not settings.layers:  # One pass then serves the WordNet tagger too.
+        settings = get_bundle(name).with_own_encoder(settings)
+    layers = settings.layers or DEFAULT_LAYERS
     return settings.replace(encoder=encoder.name, revision=encoder.revision, layers=layers)
 
 

@@ -22,6 +22,8 @@ SHARED_SETTINGS = (
     "encoder",
     "revision",
     "layers",
+    "top_layer_for_target",
+    "passage_words",
 )
 """The settings that must be the same for all the words of a model."""
 LINES_SHOWN = 2

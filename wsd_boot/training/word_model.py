@@ -21,6 +21,7 @@ from wsd_boot.learners.linear import ABSENT
 from wsd_boot.learners.prediction import Floats, Labels, Prediction, best_senses
 from wsd_boot.model.answers import Decisions
 from wsd_boot.model.parameters import Rules
+from wsd_boot.model.rulebook import Rulebook
 from wsd_boot.model.words import NEVER_SURE, EncoderHead, TrainingLog, TrainingSample, WordModel
 from wsd_boot.records import Answer
 from wsd_boot.settings import Settings
@@ -361,14 +362,15 @@ def _training_measures(training: WordTraining, learner: Guided) -> dict[str, lis
 
 def _encoder_answers(word: WordModel, sample: EncodedSample) -> list[Answer | None]:
     """Answer each sampled occurrence with the encoder engine, reusing the sample's vectors."""
-    settings, words = sample.settings, {sample.target.word: word}
+    settings = sample.settings
+    rulebook = Rulebook({sample.target.word: word}, sample.static_vectors, settings)
     vectors = {
         occurrence.context: vector
         for occurrence, vector in zip(sample.occurrences, sample.encoded.raw, strict=True)
     }
     answers: list[Answer | None] = []
     for contexts in read_contexts(OccurrenceBatch.of(sample.occurrences), settings):
-        decisions = Decisions(contexts, words, sample.static_vectors, settings.window, closed=False)
+        decisions = Decisions(contexts, rulebook, closed=False)
         decisions.ask_encoder(
             "encoder", lambda asked: np.array([vectors[o.context] for o in asked])
         )

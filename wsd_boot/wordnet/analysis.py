@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from wsd_boot.learners.prediction import Floats, logistic, softmax
 from wsd_boot.settings import Grain
+from wsd_boot.text.occurrences import cut_into_lists
 from wsd_boot.wordnet.bundle import (
     KINDS,
     Bundle,
-    get_bundle,
     phrase_facts,
     spelling_class,
     word_facts,
@@ -35,6 +36,8 @@ PRONOUNS = frozenset(
     "me you him her it us them this that these those one some all both something everything "  # noqa: SIM905
     "anything someone everyone myself yourself himself herself itself ourselves themselves".split()
 )
+NEGATION = re.compile(r"['’][tT]\b")
+"""The "'t" of "don't"."""
 HYPHENATED = re.compile(r"[^\W\d]+(-[^\W\d]+)+")
 """Two or more runs of letters that are joined by hyphens."""
 
@@ -55,13 +58,12 @@ class Analysis(NamedTuple):
     """Whether it is only a verb (`first`) and its particle (`last`), without the words between."""
     chances: Any = None
     """Each candidate's probability, given that one is meant. None until `weigh` has run."""
-    likeness: Any = None
-    """The cosine of the occurrence's query with each candidate's gloss. None until `weigh` has run."""
-
-    @property
-    def best_likeness(self) -> float:
-        """Return the cosine between the occurrence and the gloss of its likeliest sense."""
-        return float(self.likeness[self.chances.argmax()])
+    query: Any = None
+    """The occurrence's query. None until `weigh` has run."""
+    best_likeness: float = 0
+    """The cosine of that query with the gloss of the likeliest candidate."""
+    fit: float = 0
+    """The probability that any of the candidates is the sense that is meant."""
 
     @property
     def word_indices(self) -> Sequence[int]:
@@ -77,8 +79,6 @@ class Choice(NamedTuple):
     confidence: float
     likeliest_member: WordNetSense
     """The group's most probable sense. At the fine grain, it is `sense`."""
-    fit: float
-    """The probability that any of the word's senses in WordNet is the one that is meant."""
 
 
 def in_groups(pairs: Sequence[tuple[T, Segment]]) -> Iterator[Sequence[tuple[T, Segment]]]:
@@ -98,22 +98,20 @@ def in_groups(pairs: Sequence[tuple[T, Segment]]) -> Iterator[Sequence[tuple[T, 
 class EncodedSegments:
     """A group of segments with a vector for every word, on which the bundle's networks are run."""
 
-    def __init__(
-        self, segments: Sequence[Segment], bundle: Bundle | None = None, vectors: Any = None
-    ) -> None:
+    def __init__(self, segments: Sequence[Segment], bundle: Bundle, vectors: Any = None) -> None:
         """Encode the segments, unless their vectors are given.
 
         Args:
             segments: The segments to analyse.
-            bundle: The bundle to use in place of the shipped one.
+            bundle: The bundle whose encoder and networks to use.
             vectors: The standardised vectors of all the words in order, shape (words, encoder width).
         """
         self.segments = segments
-        self.bundle = bundle or get_bundle()
+        self.bundle = bundle
         self.inventory = self.bundle.inventory
         if vectors is None:
-            encoded = self.bundle.encoder.encode([segment.passage for segment in segments])
-            vectors = self.bundle.networks.standardise(encoded)
+            passages = [segment.passage for segment in segments]
+            vectors = bundle.networks.standardise(bundle.encoder.encode(passages, bundle.layers))
         self.vectors = vectors
         self._first_rows = [0, *accumulate(len(segment.words) for segment in segments)]
         by_segment = np.split(vectors, self._first_rows[1:-1])
@@ -128,11 +126,8 @@ class EncodedSegments:
         """
         forms = {}
         for segment_index, segment in enumerate(self.segments):
-            for word in range(len(segment.words)):
-                form = segment.form(word, word)
-                if _may_have_sense(segment, word, form) and any(
-                    self.inventory.candidates(form, pos) for pos in POS_TAGS
-                ):
+            for word, form in enumerate(segment.forms()):
+                if self.inventory.is_word(form) and _may_have_sense(segment, word, form):
                     forms[segment_index, word] = form
         analyses = []
         kind_chances = self._kind_chances(list(forms))
@@ -269,25 +264,38 @@ class EncodedSegments:
         return np.column_stack([log_taken - log_passed, leads, np.ones(len(phrases))])
 
     def weigh(self, analyses: Sequence[Analysis]) -> list[Analysis]:
-        """Score every candidate sense, and return the analyses with `chances` and `likeness` set."""
+        """Score every candidate sense, and return the analyses with the fields from `chances` on set."""
         if not analyses:
             return []
         # All are scored at once, in flat arrays that have a row for each candidate of each analysis.
         sizes = [len(analysis.candidates) for analysis in analyses]
         bounds = np.cumsum([0, *sizes])
         senses = [sense for analysis in analyses for sense in analysis.candidates]
-        queries = np.repeat(self._queries(analyses), sizes, axis=0)
+        queries = self._queries(analyses)
         spellings = [number for analysis in analyses for number in self._spelling_classes(analysis)]
-        scores = self.bundle.scores(
-            queries, np.array([sense.number for sense in senses]), spellings
-        )
+        numbers = np.array([sense.number for sense in senses])
+        scores = self.bundle.scores(np.repeat(queries, sizes, axis=0), numbers, spellings)
         # Take a softmax within each analysis's rows.
         weights = np.exp(scores - np.repeat(np.maximum.reduceat(scores, bounds[:-1]), sizes))
         chances = weights / np.repeat(np.add.reduceat(weights, bounds[:-1]), sizes)
-        likeness = np.vecdot(self.bundle.glosses([sense.synset for sense in senses]), queries)
+
+        best_rows = np.flatnonzero(weights == 1)
+        best_synsets = [
+            senses[row].synset for row in best_rows[best_rows.searchsorted(bounds[:-1])]
+        ]
+        likeness = np.vecdot(self.bundle.glosses(best_synsets), queries).astype(float)
+        slope, intercept = self.bundle.calibration.fit
+        results = zip(
+            cut_into_lists(chances.tolist(), np.array(sizes)),
+            queries,
+            likeness.tolist(),
+            logistic(slope * likeness + intercept).tolist(),
+            strict=True,
+        )
+        unweighed = Analysis._fields.index("chances")
         return [
-            analysis._replace(chances=chances[start:end], likeness=likeness[start:end])
-            for analysis, (start, end) in zip(analyses, pairwise(bounds.tolist()), strict=True)
+            Analysis(*analysis[:unweighed], *result)
+            for analysis, result in zip(analyses, results, strict=True)
         ]
 
     def _queries(self, analyses: Sequence[Analysis]) -> Any:
@@ -298,8 +306,8 @@ class EncodedSegments:
             if analysis.last > analysis.first:
                 rows = [self._row(analysis.segment_index, word) for word in analysis.word_indices]
                 targets[number] = self.vectors[rows].mean(0)
-        contexts = self._segment_means[[analysis.segment_index for analysis in analyses]]
-        return self.bundle.networks.query(targets, contexts)
+        segment_indices = [analysis.segment_index for analysis in analyses]
+        return self.bundle.networks.query(targets, self._segment_means, segment_indices)
 
     def _spelling_classes(self, analysis: Analysis) -> list[int]:
         """Return the `spelling_class` of the words as written, against each candidate sense."""
@@ -318,19 +326,17 @@ class EncodedSegments:
         are right, that WordNet has the sense that is meant, and that it is this one. A group's
         confidence is the sum of its members'.
         """
-        slope, intercept = self.bundle.calibration.fit
-        fit = float(logistic(slope * analysis.best_likeness + intercept))
-        any_is_right = analysis.certainty * fit
-        senses = zip(analysis.chances.tolist(), analysis.candidates, strict=True)
+        any_is_right = analysis.certainty * analysis.fit
+        senses = zip(analysis.chances, analysis.candidates, strict=True)
+        by_chance = sorted(senses, key=itemgetter(0), reverse=True)
+        if grain == "fine":
+            return [Choice(sense, chance * any_is_right, sense) for chance, sense in by_chance]
         groups: dict[WordNetSense, Choice] = {}
         # The likeliest senses come first, so the sense that opens a group is its likeliest member.
-        for chance, sense in sorted(senses, key=lambda pair: -pair[0]):
-            head = self.bundle.head(sense) if grain == "coarse" else sense
-            confidence = chance * any_is_right
-            if group := groups.get(head):
-                groups[head] = group._replace(confidence=group.confidence + confidence)
-            else:
-                groups[head] = Choice(head, confidence, sense, fit)
+        for chance, sense in by_chance:
+            head = self.bundle.head(sense)
+            group = groups.get(head, Choice(head, 0, sense))
+            groups[head] = group._replace(confidence=group.confidence + chance * any_is_right)
         return sorted(groups.values(), key=lambda choice: -choice.confidence)
 
     def _kind_chances(self, words: Sequence[tuple[int, int]]) -> list[dict[str, float]]:
@@ -350,7 +356,7 @@ class EncodedSegments:
         """
         if not rows:
             return np.zeros((0, len(KINDS)))
-        inputs = np.hstack([self.vectors[rows].reshape(len(rows), -1), facts], dtype=np.float32)
+        inputs = np.hstack([self.vectors[rows].reshape(len(rows), -1), np.array(facts, np.float32)])
         return softmax(self.bundle.networks.perceptron(network, inputs).astype(float))
 
     def _row(self, segment_index: int, word: int) -> int:
@@ -370,7 +376,7 @@ def _may_have_sense(segment: Segment, word: int, form: str) -> bool:
         _, previous_end = segment.words[word - 1]
         if segment.text[previous_end:start] in ("'", "’"):
             return False
-    if re.match(r"['’][tT]\b", segment.text[end : end + 3]):  # "'t" follows.
+    if NEGATION.match(segment.text, end):
         return False
     return form not in STOP_WORDS or segment.cases[word] == UPPER
 

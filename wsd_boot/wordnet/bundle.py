@@ -7,12 +7,13 @@ lemmas and definition), and three small networks that read the encoder's word ve
 - the *phrase* network says whether some words are meant as one WordNet entry;
 - the *query* network maps an occurrence into the space of the senses' and the glosses' vectors.
 
+BERT and the small encoder each have their own networks, and share the rest.
 `python evaluation/wordnet_bundle`, in a clone of the repository, writes the files.
 """
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,10 @@ import orjson
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from wsd_boot.encoding.encoder import Encoder, get_encoder
+from wsd_boot.encoding.checkpoints import SMALL
+from wsd_boot.encoding.encoder import ENGLISH, LAST_FOUR, LAST_LAYER, Encoder, get_encoder
+from wsd_boot.errors import InputError
+from wsd_boot.settings import Settings
 from wsd_boot.wordnet.inventory import (
     DATA,
     POS_TAGS,
@@ -35,12 +39,20 @@ from wsd_boot.wordnet.segments import CASES, Segment
 
 Array = NDArray[np.float32]
 
+NETWORK_FILES = {ENGLISH: "networks.safetensors", SMALL: "small-networks.safetensors"}
+"""The file of the networks that read each encoder's vectors."""
+LAYERS = {ENGLISH: LAST_FOUR, SMALL: LAST_LAYER}
+"""The layers of each encoder that its networks read."""
+PASSAGE_WORDS = 16
+"""The most words that either encoder reads for an occurrence of a user's word."""
 KINDS = (*POS_TAGS, "name", "none")
 """The kind network's classes: the parts of speech, a name that WordNet lacks, and no sense at all."""
 WORD_FACTS = len(CASES) + len(POS_TAGS) + 1
 """How many numbers `word_facts` returns."""
 PHRASE_FACTS = len(CASES) + len(POS_TAGS) + 6
 """How many numbers `phrase_facts` returns."""
+COUNT_FACTS = slice(-6, -3)
+"""Those of the `phrase_facts` that come from SemCor's counts."""
 SPELLING_CLASSES = len(CASES) * 4
 """How many values `spelling_class` may return."""
 SPELLING_SCALE = 5
@@ -86,23 +98,52 @@ class Bundle:
             rows earlier in the inventory the first sense of its coarse group is.
     """
 
-    def __init__(self, folder: Path) -> None:
-        """Open the files in a folder such as `DATA`. The large arrays are mapped, not read."""
-        about = _read_about(folder)
+    def __init__(self, folder: Path, encoder: str = ENGLISH) -> None:
+        """Open the files in a folder such as `DATA`, for one of the encoders in `NETWORK_FILES`.
+
+        The large arrays are mapped, not read.
+        """
+        about = orjson.loads((folder / "about.json").read_bytes())
         table = read_table(folder / "scores.arrow")
         self.inventory = get_inventory(folder)
-        self.networks = Networks(folder / "networks.safetensors")
         self.calibration = Calibration(*about["calibration"])
         self.vectors = np.load(folder / "vectors.npy", mmap_mode="r")
         self.senses = {name: numeric_column(table, name) for name in table.column_names}
         self._packed_glosses = np.load(folder / "glosses.npy", mmap_mode="r")
-        self._encoder_name = about["encoder"]
-        self._encoder_revision = about["revision"]
+        self.layers = LAYERS[encoder]
+        self._networks_path = folder / NETWORK_FILES[encoder]
+        # The small encoder comes with the package, so it has only one revision.
+        self._encoder_id = encoder, None if encoder == SMALL else about["revision"]
 
     @property
     def encoder(self) -> Encoder:
         """Return the encoder whose vectors the networks were trained on."""
-        return get_encoder(self._encoder_name, self._encoder_revision)
+        return get_encoder(*self._encoder_id)
+
+    @cached_property
+    def networks(self) -> "Networks":
+        """Return the networks that read the encoder's vectors."""
+        return Networks(self._networks_path)
+
+    def with_own_encoder(self, settings: Settings) -> Settings:
+        """Return the settings with this bundle's encoder, and its way of encoding an occurrence."""
+        encoder, revision = self._encoder_id
+        return settings.replace(
+            encoder=encoder,
+            revision=revision,
+            layers=self.layers,
+            top_layer_for_target=len(self.layers) > 1,
+            passage_words=PASSAGE_WORDS,
+        )
+
+    def can_read(self, settings: Settings) -> bool:
+        """Return whether these settings give the vectors that the networks were trained on."""
+        encoder, revision = self._encoder_id
+        return (settings.language, settings.encoder, settings.layers) == (
+            "en",
+            encoder,
+            self.layers,
+        ) and revision in (None, settings.revision)
 
     def scores(self, queries: Any, senses: NDArray[np.intp], spellings: Any = None) -> NDArray[Any]:
         """Score senses for occurrences. A softmax over one word's candidates gives their chances.
@@ -152,22 +193,29 @@ class Bundle:
         return self.head(sense).key if sense else key
 
 
-@cache
-def get_bundle() -> Bundle:
-    """Return the shipped bundle, which is opened once."""
-    return Bundle(DATA)
+def pretrained_encoder(name: str | None) -> str | None:
+    """Return the name that a user gave for the encoder of WordNet tagging or of a glossary.
+
+    Raises:
+        InputError: No networks were trained for that encoder.
+    """
+    if name not in (None, *NETWORK_FILES):
+        raise InputError(
+            f"WordNet tagging and glossaries cannot use the encoder {name!r}. Give {SMALL!r}, or "
+            "leave it out for BERT-base. Any other encoder is for `train`."
+        )
+    return name
+
+
+def get_bundle(encoder: str | None = None) -> Bundle:
+    """Return the shipped bundle for the small encoder if that is named, and otherwise for BERT."""
+    return _open_bundle(SMALL if encoder == SMALL else ENGLISH)
 
 
 @cache
-def bundled_encoder_id() -> tuple[str, str]:
-    """Return the name and revision of the shipped bundle's encoder, without opening the bundle."""
-    about = _read_about(DATA)
-    return about["encoder"], about["revision"]
-
-
-def _read_about(folder: Path) -> dict:
-    """Read the file that gives a bundle's encoder, that encoder's revision, and the calibration."""
-    return orjson.loads((folder / "about.json").read_bytes())
+def _open_bundle(encoder: str) -> Bundle:
+    """Open the shipped bundle, once for each encoder."""
+    return Bundle(DATA, encoder)
 
 
 class Networks:
@@ -188,19 +236,23 @@ class Networks:
         """Centre and scale the encoder's vectors, by the mean and deviation of the training data."""
         return (vectors - self.weights["centre"]) / self.weights["spread"]
 
-    def query(self, target: Array, context: Array) -> Array:
+    def query(self, targets: Array, contexts: Array, context_rows: Any = slice(None)) -> Array:
         """Return each occurrence's query: a unit vector whose product with a sense's vector scores it.
 
         Args:
-            target: The standardised vector of each occurrence, shape (occurrences, encoder width).
-            context: The mean standardised vector of the words round each, in the same shape.
+            targets: The standardised vector of each occurrence, shape (occurrences, encoder width).
+            contexts: The mean standardised vector of the words round an occurrence, in each row.
+            context_rows: Each occurrence's row of `contexts`, if some of them share one.
         """
-        query = self._linear("project", target) + self._linear("topic", context)
-        query += self.perceptron("refine", np.hstack([target, context]))
-        return query / np.linalg.norm(query, axis=1, keepdims=True)
+        for_target, for_context = np.hsplit(self.weights["refine.0.weight"], 2)
+        hidden = targets @ for_target.T
+        hidden += (contexts @ for_context.T + self.weights["refine.0.bias"])[context_rows]
+        queries = self._linear("refine.3", _gelu(hidden)) + self._linear("project", targets)
+        queries += self._linear("topic", contexts)[context_rows]
+        return queries / np.linalg.norm(queries, axis=1, keepdims=True)
 
     def perceptron(self, name: str, inputs: Array) -> Array:
-        """Run the two-layer network "kind", "phrase" or "refine" on each row, with no softmax."""
+        """Run the two-layer network "kind" or "phrase" on each row, with no softmax."""
         # Torch numbers the layers. 1 and 2 are the activation and dropout, which have no weights.
         return self._linear(f"{name}.3", _gelu(self._linear(f"{name}.0", inputs)))
 
@@ -214,7 +266,8 @@ def _gelu(x: Array) -> Array:
     return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
 
 
-def word_facts(form: str, case: int, inventory: Inventory) -> list[float]:
+@lru_cache(2**15)
+def word_facts(form: str, case: int, inventory: Inventory) -> tuple[float, ...]:
     """Return the inputs that the kind network takes besides a word's vector.
 
     They are the word's letter case (one-hot), the log of 1 + its number of senses in each part of
@@ -223,7 +276,7 @@ def word_facts(form: str, case: int, inventory: Inventory) -> list[float]:
     senses_by_pos = [inventory.candidates(form, pos) for pos in POS_TAGS]
     log_counts = [math.log1p(len(senses)) for senses in senses_by_pos]
     only_names = all(sense.capitalised for senses in senses_by_pos for sense in senses)
-    return [*_one_hot(case, len(CASES)), *log_counts, only_names]
+    return *_one_hot(case, len(CASES)), *log_counts, float(only_names)
 
 
 def phrase_facts(

@@ -6,16 +6,18 @@ meaning of one lemma, and a *synset* is a set of senses that mean the same.
 
 import re
 import unicodedata
+import zlib
 from bisect import bisect_left
-from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import takewhile
+from collections import defaultdict
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 import pyarrow as pa
+
+from wsd_boot.files.cache import cached_bytes
 
 DATA = Path(__file__).with_name("data")
 """The folder of the shipped tables and networks."""
@@ -39,6 +41,7 @@ ENDINGS: dict[str, dict[str, list[str]]] = {
     "r": {},
 }
 """For each part of speech, its regular endings and what may replace each to give the base form."""
+_ALL_ENDINGS = {pos: tuple(endings) for pos, endings in ENDINGS.items()}
 _SEPARATORS = re.compile(r"[\s_\-‐‑]+")
 """A run of spaces, underscores and hyphens, including Unicode's two hyphens."""
 
@@ -80,15 +83,15 @@ class Synset(NamedTuple):
 class Inventory:
     """A read-only table of WordNet's senses that is searched by written form.
 
-    Senses are sorted by form, part of speech and rank, so a binary search finds them and no index
-    has to be built at start-up.
+    Senses are sorted by form, part of speech and rank, so a binary search finds them and no
+    dictionary has to be built at start-up.
 
     Attributes:
         keys: Every sense's key, in the order of the rows.
         supersenses: The names of the broad classes of synsets.
         irregular: For each part of speech, a map from an irregular form to its base forms.
-        entries, candidates, has_prefix, synset: Cached versions of the private methods that have
-            these names.
+        entries, candidates, is_word, bases, synset: Cached versions of the private methods that
+            have these names.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -97,23 +100,30 @@ class Inventory:
         synsets = read_table(folder / "synsets.arrow")
         self.keys = senses["key"].chunk(0)
         self._sense_columns = [
-            numeric_column(senses, name) for name in ("pos", "synset", "rank", "capital")
+            numeric_column(senses, name).data for name in ("pos", "synset", "rank", "capital")
         ]
         self._synset_columns = {name: synsets[name].chunk(0) for name in Synset._fields}
         self.supersenses: list[str] = synsets["supersense"].chunk(0).dictionary.to_pylist()
         self.irregular = orjson.loads((folder / "irregular.json").read_bytes())
-        # Every binary search starts with the same few rows, so their forms are worth caching.
-        self._form_at = lru_cache(2**15)(lambda row: form_of(self.keys[row].as_py()))
+        self._forms = _forms_of_keys(self.keys)
         self.entries = lru_cache(2**15)(self._entries)
-        self.candidates = lru_cache(2**15)(self._candidates)
-        self.has_prefix = lru_cache(2**15)(self._has_prefix)
+        self.candidates = lru_cache(2**16)(self._candidates)
+        self.is_word = lru_cache(2**15)(self._is_word)
+        self.bases = lru_cache(2**15)(self._bases)
         self.synset = lru_cache(2**14)(self._synset)
 
     def sense(self, row: int) -> WordNetSense:
         """Return the sense in this row of the table."""
-        key = self.keys[row].as_py()
-        pos, synset, rank, capital = (column[row].item() for column in self._sense_columns)
-        return WordNetSense(row, key, form_of(key), POS_TAGS[pos], synset, rank, bool(capital))
+        pos, synset, rank, capital = self._sense_columns
+        key, form = self.keys[row].as_py(), self._forms[row]
+        return WordNetSense(
+            row, key, form, POS_TAGS[pos[row]], synset[row], rank[row], capital[row] > 0
+        )
+
+    def has_prefix(self, prefix: str) -> bool:
+        """Return whether any form in WordNet starts with this prefix."""
+        row = bisect_left(self._forms, prefix)
+        return row < len(self._forms) and self._forms[row].startswith(prefix)
 
     def of_lemma(self, lemma: str, pos: str | None) -> tuple[WordNetSense, ...]:
         """Return a lemma's senses, allowing for a lemma or a part of speech that is wrong.
@@ -138,13 +148,22 @@ class Inventory:
 
         For "arms" they include those of "arms_race" and "small_arms".
         """
-        from pyarrow import compute
-
         word = re.escape(form)
-        # In a sense key, "%" ends the lemma.
-        pattern = f"^(?:{word}[_-][a-z]+|[a-z]+[_-]{word})%"
-        rows = compute.indices_nonzero(compute.match_substring_regex(self.keys, pattern))
-        return list(map(self.sense, rows.to_pylist()))
+        pattern = re.compile(f"{word}_[a-z]+|[a-z]+_{word}")
+        rows = self._phrase_rows
+        near = {*rows.get(form.partition("_")[0], ()), *rows.get(form.rpartition("_")[2], ())}
+        return [self.sense(row) for row in sorted(near) if pattern.fullmatch(self._forms[row])]
+
+    @cached_property
+    def _phrase_rows(self) -> dict[str, list[int]]:
+        """Map a word to the rows of the entries of several words that start or end with it."""
+        rows = defaultdict(list)
+        for row, form in enumerate(self._forms):
+            if "_" in form:
+                first, *_, last = form.split("_")
+                rows[first].append(row)
+                rows[last].append(row)
+        return dict(rows)
 
     def base_forms(self, word: str, pos: str) -> list[str]:
         """Return the word, then every form that it might be an inflection of.
@@ -155,13 +174,22 @@ class Inventory:
             >>> get_inventory().base_forms("hoping", "v")
             ['hoping', 'hope', 'hop']
         """
-        regular = [
-            word.removesuffix(ending) + replacement
-            for ending, replacements in ENDINGS[pos].items()
-            if word.endswith(ending) and len(word) > len(ending) + 1 and not word.endswith("ss")
-            for replacement in replacements
-        ]
-        return list(dict.fromkeys([word, *self.irregular[pos].get(word, regular)]))
+        if word in self.irregular[pos]:
+            return list(dict.fromkeys([word, *self.irregular[pos][word]]))
+        bases = [word]
+        if word.endswith(_ALL_ENDINGS[pos]) and not word.endswith("ss"):
+            for ending, replacements in ENDINGS[pos].items():
+                if word.endswith(ending) and len(word) > len(ending) + 1:
+                    bases += [word.removesuffix(ending) + new for new in replacements]
+        return bases
+
+    def _bases(self, word: str) -> frozenset[str]:
+        """Return the word's `base_forms` in all parts of speech together."""
+        return frozenset().union(*(self.base_forms(word, pos) for pos in POS_TAGS))
+
+    def _is_word(self, form: str) -> bool:
+        """Return whether a possibly inflected form has a sense in any part of speech."""
+        return any(self.candidates(form, pos) for pos in POS_TAGS)
 
     def _candidates(self, form: str, pos: str) -> tuple[WordNetSense, ...]:
         """Return the senses, of one part of speech, that a possibly inflected form may have.
@@ -176,32 +204,39 @@ class Inventory:
             if pos == "n":
                 before_last, _, last = form.rpartition("_")
                 bases += [f"{before_last}_{base}" for base in self.base_forms(last, pos)]
-        senses = (sense for base in dict.fromkeys(bases) for sense in self.entries(base))
-        return tuple(sense for sense in senses if sense.pos == pos)
+        return tuple(
+            [
+                sense
+                for base in dict.fromkeys(bases)
+                for sense in self.entries(base)
+                if sense.pos == pos
+            ]
+        )
 
     def _entries(self, form: str) -> tuple[WordNetSense, ...]:
         """Return the senses of exactly this form, in every part of speech."""
-        rows = takewhile(lambda row: self._form_at(row) == form, self._rows_from(form))
-        return tuple(map(self.sense, rows))
-
-    def _has_prefix(self, prefix: str) -> bool:
-        """Return whether any form in WordNet starts with this prefix."""
-        row = next(self._rows_from(prefix), None)
-        return row is not None and self._form_at(row).startswith(prefix)
-
-    def _rows_from(self, form: str) -> Iterator[int]:
-        """Return the rows from the first whose form sorts at or after this one, to the table's end."""
-        rows = range(len(self.keys))
-        return iter(rows[bisect_left(rows, form, key=self._form_at) :])
+        first = end = bisect_left(self._forms, form)
+        while end < len(self._forms) and self._forms[end] == form:
+            end += 1
+        return tuple(map(self.sense, range(first, end)))
 
     def _synset(self, row: int) -> Synset:
         """Return the synset in this row of the synsets' table."""
         name, offset, supersense, definition, lemmas, hypernym_row = (
             column[row].as_py() for column in self._synset_columns.values()
         )
-        words = tuple(lemma.replace("_", " ") for lemma in lemmas.split())
+        words = tuple([lemma.replace("_", " ") for lemma in lemmas.split()])
         hypernym = self._synset_columns["name"][hypernym_row].as_py() if hypernym_row >= 0 else None
         return Synset(name, offset, supersense, definition, words, hypernym)
+
+
+def _forms_of_keys(keys: Any) -> list[str]:
+    """Return the form of each sense key in an Arrow array. That is slow, so they are cached on disk."""
+    checksum = zlib.crc32(keys.buffers()[-1])
+    joined = cached_bytes(
+        f"WordNet's forms {checksum}", lambda: "\n".join(map(form_of, keys.to_pylist())).encode()
+    )
+    return joined.decode().split("\n")
 
 
 def get_inventory(folder: Path = DATA) -> Inventory:
@@ -218,6 +253,7 @@ def _open_inventory(folder: Path) -> Inventory:
     return Inventory(folder)
 
 
+@lru_cache(2**15)
 def wordnet_spelling(text: str) -> str:
     """Spell text for look-up: in lower case, without accents, and with `_` for spaces and hyphens.
 

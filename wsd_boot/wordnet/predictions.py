@@ -8,15 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wsd_boot.encoding.encoder import LAST_FOUR
 from wsd_boot.encoding.vectors import Vectors
 from wsd_boot.learners.prediction import Floats, normalise_rows, softmax
-from wsd_boot.settings import Settings
 from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.wordnet.bundle import (
     KINDS,
-    bundled_encoder_id,
-    get_bundle,
+    Bundle,
     spelling_class,
     word_facts,
 )
@@ -54,35 +51,40 @@ class WordNetPrediction(NamedTuple):
 
 
 def predict_wordnet(
-    occurrences: Sequence[Occurrence], vectors: Vectors, candidates: Sequence[WordNetSense]
+    bundle: Bundle,
+    occurrences: Sequence[Occurrence],
+    vectors: Vectors,
+    candidates: Sequence[WordNetSense],
 ) -> WordNetPrediction:
     """Predict the part of speech and the WordNet sense of each occurrence of one word.
 
     Args:
+        bundle: The bundle for the encoder that made the vectors.
         occurrences: The occurrences, of which the spelling and the left context are used.
         vectors: Their contextual vectors, as `wordnet_queries` takes them.
         candidates: The word's senses in WordNet. There may be none.
     """
-    queries = wordnet_queries(vectors)
+    queries = wordnet_queries(bundle, vectors)
     spellings = [_spelling_of(occurrence) for occurrence in occurrences]
-    kinds = _kind_chances(vectors, spellings)
+    kinds = _kind_chances(bundle, vectors, spellings)
     if not candidates:
         return WordNetPrediction(queries, kinds, np.zeros((len(kinds), 0)), np.zeros(len(kinds)))
 
-    chances = _sense_chances(queries, spellings, kinds, candidates)
+    chances = _sense_chances(bundle, queries, spellings, kinds, candidates)
     with_name = normalise_rows(np.column_stack([chances, _chance_of_kinds(kinds, ["name"])]))
-    cosines = queries @ get_bundle().glosses([sense.synset for sense in candidates]).T
+    cosines = queries @ bundle.glosses([sense.synset for sense in candidates]).T
     gloss_likeness = (cosines * normalise_rows(chances)).sum(axis=1)
     return WordNetPrediction(queries, kinds, with_name, gloss_likeness)
 
 
-def wordnet_queries(vectors: Vectors) -> Vectors:
+def wordnet_queries(bundle: Bundle, vectors: Vectors) -> Vectors:
     """Map contextual vectors to unit vectors in the space of WordNet's senses.
 
     Args:
+        bundle: The bundle for the encoder that made the vectors.
         vectors: Shape (occurrences, 2 × encoder width): the target's vector, then its window's.
     """
-    networks = get_bundle().networks
+    networks = bundle.networks
     targets, windows = np.hsplit(vectors, 2)
     return networks.query(networks.standardise(targets), networks.standardise(windows))
 
@@ -94,9 +96,8 @@ def _spelling_of(occurrence: Occurrence) -> Spelling:
     return wordnet_spelling(occurrence.text), case_of(occurrence.text, starts_sentence)
 
 
-def _kind_chances(vectors: Vectors, spellings: list[Spelling]) -> Floats:
+def _kind_chances(bundle: Bundle, vectors: Vectors, spellings: list[Spelling]) -> Floats:
     """Return each occurrence's probability of each of `KINDS`, shape (occurrences, kinds)."""
-    bundle = get_bundle()
     facts = {spelling: word_facts(*spelling, bundle.inventory) for spelling in set(spellings)}
     targets, _ = np.hsplit(vectors, 2)
     inputs = np.hstack(
@@ -107,7 +108,11 @@ def _kind_chances(vectors: Vectors, spellings: list[Spelling]) -> Floats:
 
 
 def _sense_chances(
-    queries: Vectors, spellings: list[Spelling], kinds: Floats, candidates: Sequence[WordNetSense]
+    bundle: Bundle,
+    queries: Vectors,
+    spellings: list[Spelling],
+    kinds: Floats,
+    candidates: Sequence[WordNetSense],
 ) -> Floats:
     """Return the probability of each candidate sense, shape (occurrences, candidates).
 
@@ -120,7 +125,7 @@ def _sense_chances(
     }
     classes = np.array([classes_of[spelling] for spelling in spellings])
     numbers = np.array([sense.number for sense in candidates])
-    scores = get_bundle().scores(queries[:, None], numbers, classes)
+    scores = bundle.scores(queries[:, None], numbers, classes)
     candidate_pos = np.array([sense.pos for sense in candidates])
     chances = np.zeros(scores.shape)
     for pos in set(candidate_pos.tolist()):
@@ -153,15 +158,6 @@ def chance_of_pos(
 def _chance_of_kinds(kinds: Floats, wanted: list[str]) -> Floats:
     """Sum each occurrence's probabilities over the wanted ones of `KINDS`."""
     return kinds[:, [KINDS.index(kind) for kind in wanted]].sum(axis=1)
-
-
-def uses_tagger_encoder(settings: Settings) -> bool:
-    """Return whether these settings give the vectors that the WordNet tagger was trained on."""
-    return (
-        settings.language == "en"
-        and (settings.encoder, settings.revision) == bundled_encoder_id()
-        and settings.layers == LAST_FOUR
-    )
 
 
 def candidate_senses(word: str, pos: str | None = None) -> list[WordNetSense]:

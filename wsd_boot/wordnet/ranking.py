@@ -11,6 +11,7 @@ from wsd_boot.gold.instances import Instance, pos_letter
 from wsd_boot.settings import Grain
 from wsd_boot.text.language import strip_typography
 from wsd_boot.wordnet.analysis import Analysis, EncodedSegments, in_groups
+from wsd_boot.wordnet.bundle import Bundle, get_bundle, pretrained_encoder
 from wsd_boot.wordnet.inventory import POS_TAGS, WordNetSense, form_of, get_inventory
 from wsd_boot.wordnet.segments import PLAIN, Segment, find_phrases, segments
 
@@ -27,18 +28,20 @@ class Question(NamedTuple):
     candidates: Sequence[WordNetSense]
 
 
-def rank_senses(instances: Sequence[Instance], grain: Grain = "fine") -> list[Ranked]:
+def rank_senses(
+    instances: Sequence[Instance], grain: Grain = "fine", encoder: str | None = None
+) -> list[Ranked]:
     """Rank each instance's senses, given its span, its lemma and perhaps its part of speech.
 
     An instance whose lemma WordNet lacks gets an empty list. At the coarse grain, each group of
-    senses is represented by its first.
+    senses is represented by its first. `encoder` is "small", or None for BERT.
     """
     of_lemma = get_inventory().of_lemma
     questions = [
         Question(instance.text, instance.start, instance.end, of_lemma(instance.word, instance.pos))
         for instance in instances
     ]
-    return _rank_questions(questions, grain)
+    return _rank_questions(questions, get_bundle(encoder), grain)
 
 
 def lesk(
@@ -47,6 +50,7 @@ def lesk(
     pos: str | None = None,
     synsets: Iterable[Any] | None = None,
     lang: str = "eng",
+    encoder: str | None = None,
 ) -> Any:
     """Return the WordNet synset that a word has at its first occurrence in a sentence.
 
@@ -59,6 +63,7 @@ def lesk(
         pos: Its part of speech, if that is known: WordNet's letter, or a Penn or universal tag.
         synsets: NLTK synsets to choose among, in place of all the word's.
         lang: The language, which must be "eng".
+        encoder: "small" for the small encoder, or None for BERT-base.
 
     Returns:
         NLTK's `Synset`, or None if the word has no sense in that part of speech.
@@ -77,7 +82,7 @@ def lesk(
     pos_letters = (pos_letter(pos) or "") if pos else POS_TAGS
     allowed = None if synsets is None else list(synsets)
     question = _first_occurrence(strip_typography(text), ambiguous_word, pos_letters)
-    (ranked,) = _rank_questions([question])
+    (ranked,) = _rank_questions([question], get_bundle(pretrained_encoder(encoder)))
     for sense, _ in ranked:
         synset = wordnet.synset(get_inventory().synset(sense.synset).name)
         if allowed is None or synset in allowed:
@@ -118,11 +123,13 @@ def _candidates(form: str, pos_letters: str) -> list[WordNetSense]:
     return [sense for pos in pos_letters for sense in get_inventory().candidates(form, pos)]
 
 
-def _rank_questions(questions: Sequence[Question], grain: Grain = "fine") -> list[Ranked]:
+def _rank_questions(
+    questions: Sequence[Question], bundle: Bundle, grain: Grain = "fine"
+) -> list[Ranked]:
     """Rank each question's candidates. One with no candidates or an empty span gets an empty list."""
     ranked: dict[int, Ranked] = defaultdict(list)
     for group in in_groups(_group_by_segment(questions)):
-        encoded = EncodedSegments([segment for _, segment in group])
+        encoded = EncodedSegments([segment for _, segment in group], bundle)
         # A question has an analysis for each part of speech among its candidates.
         analyses, question_numbers = [], []
         for segment_index, (numbers, segment) in enumerate(group):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from wsd_boot.encoding.encoder import Passage
 from wsd_boot.text.occurrences import CONTEXT_BREAK
-from wsd_boot.text.prose import ADDRESS
+from wsd_boot.text.prose import without_addresses
 from wsd_boot.wordnet.inventory import POS_TAGS, Inventory, get_inventory, wordnet_spelling
 
 WordSpans = list[tuple[int, int]]
@@ -101,8 +101,11 @@ class Segment(NamedTuple):
 
     def form(self, first: int, last: int) -> str:
         """Return WordNet's spelling of the words from `first` to `last`, both included."""
-        start, end = self.span(first, last)
-        return wordnet_spelling(self.text[start:end])
+        return wordnet_spelling(self.text[self.words[first][0] : self.words[last][1]])
+
+    def forms(self) -> list[str]:
+        """Return WordNet's spelling of each word."""
+        return [wordnet_spelling(self.text[start:end]) for start, end in self.words]
 
     def joined_form(self, indices: Iterable[int]) -> str:
         """Return WordNet's spelling of words that need not be adjacent, such as "turned_off"."""
@@ -161,8 +164,7 @@ def _sentences(text: str) -> Iterator[tuple[WordSpans, bool]]:
     words: WordSpans = []
     # An address, such as a URL, is blanked. It gives no words, and a long one leaves a gap that
     # ends the paragraph, so it is never encoded.
-    blanked = ADDRESS.sub(lambda address: " " * len(address[0]), text)
-    for match in WORD.finditer(blanked):
+    for match in WORD.finditer(without_addresses(text)):
         if words:
             previous_start, previous_end = words[-1]
             gap = text[previous_end : match.start()]
@@ -222,14 +224,13 @@ def _sentence_cases(text: str, sentence: WordSpans) -> list[int]:
     if _sentence_text(text, sentence).isupper():
         # In a heading set in capitals, letter case tells nothing.
         return [INITIAL] * len(sentence)
-    cases = []
-    previous_end = None
-    for start, end in sentence:
-        initial = (
-            previous_end is None or text[start - 1] in '"“‘' or ":" in text[previous_end:start]
-        )
-        cases.append(case_of(text[start:end], initial))
-        previous_end = end
+    cases = [PLAIN] * len(sentence)
+    for word, (start, end) in enumerate(sentence):
+        if not text[start:end].islower():
+            initial = (
+                word == 0 or text[start - 1] in '"“‘' or ":" in text[sentence[word - 1][1] : start]
+            )
+            cases[word] = case_of(text[start:end], initial)
     return cases
 
 
@@ -268,9 +269,7 @@ def _is_foreign(sentence: str, words: list[str], after_foreign: bool) -> bool:
 @lru_cache(2**15)
 def _is_english_word(word: str) -> bool:
     """Return whether a lower-case word is a function word, or is in WordNet in any inflection."""
-    return word in FUNCTION_WORDS or any(
-        get_inventory().candidates(wordnet_spelling(word), pos) for pos in POS_TAGS
-    )
+    return word in FUNCTION_WORDS or get_inventory().is_word(wordnet_spelling(word))
 
 
 def find_phrases(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, int, str]]:
@@ -284,23 +283,29 @@ def find_phrases(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, 
         >>> list(find_phrases(segment, get_inventory()))
         [(2, 3, 'v')]
     """
-    text, words = segment.text, segment.words
+    text, words, forms = segment.text, segment.words, segment.forms()
     for first in range(len(words) - 1):
-        first_form = segment.form(first, first)
-        bases = {*inventory.base_forms(first_form, "v"), *inventory.base_forms(first_form, "n")}
         _, first_end = words[first]
         for last in range(first + 1, len(words)):
             last_start, _ = words[last]
-            _, previous_end = words[last - 1]
             middle = wordnet_spelling(text[first_end:last_start])
-            if not middle or "--" in text[previous_end:last_start]:
-                break
             # Stop as soon as no entry starts with the words before the last one.
-            bases = {base for base in bases if inventory.has_prefix(base + middle)}
-            if not bases:
+            starts = _entry_starts(inventory, forms[first], middle)
+            if not starts or "--" in text[words[last - 1][1] : last_start]:
                 break
-            form = segment.form(first, last)
-            yield from ((first, last, pos) for pos in POS_TAGS if inventory.candidates(form, pos))
+            ends = inventory.bases(forms[last])
+            if any(inventory.has_prefix(start + end) for start in starts for end in ends):
+                form = segment.form(first, last)
+                yield from (
+                    (first, last, pos) for pos in POS_TAGS if inventory.candidates(form, pos)
+                )
+
+
+@lru_cache(2**15)
+def _entry_starts(inventory: Inventory, first: str, middle: str) -> list[str]:
+    """Return the ways in which entries start with a base form of the word `first`, and then `middle`."""
+    starts = (base + middle for base in inventory.bases(first))
+    return list(filter(inventory.has_prefix, starts)) if middle else []
 
 
 def find_split_verbs(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, int]]:
@@ -317,9 +322,11 @@ def find_split_verbs(segment: Segment, inventory: Inventory) -> Iterator[tuple[i
     text = segment.text
     for particle, (start, end) in enumerate(segment.words):
         word = text[start:end].lower()
-        if re.match(r"-\w", text[end : end + 2]):  # It starts a compound, as in "off-white".
-            continue
-        if word in PARTICLES or (word in CLOSING_PARTICLES and CLAUSE_END.match(text, end)):
+        is_particle = word in PARTICLES or (
+            word in CLOSING_PARTICLES and CLAUSE_END.match(text, end)
+        )
+        # It may instead start a compound, as in "off-white".
+        if is_particle and not re.match(r"-\w", text[end : end + 2]):
             for verb in range(max(particle - 1 - LONGEST_OBJECT, 0), particle - 1):
                 verb_start, _ = segment.words[verb]
                 unpunctuated = re.fullmatch(r"[\w\s]+", text[verb_start:end])

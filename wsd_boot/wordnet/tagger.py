@@ -13,7 +13,7 @@ from wsd_boot.settings import TaggingOptions
 from wsd_boot.text.contexts import PIPELINE_LOCK
 from wsd_boot.text.language import get_pipeline
 from wsd_boot.wordnet.analysis import Analysis, Choice, EncodedSegments, in_groups
-from wsd_boot.wordnet.bundle import get_bundle
+from wsd_boot.wordnet.bundle import Bundle
 from wsd_boot.wordnet.inventory import POS_TAGS, form_of, get_inventory
 from wsd_boot.wordnet.segments import Segment, find_phrases, find_split_verbs, segments
 
@@ -30,17 +30,18 @@ class WordNetTagger:
     """A tagger that gives a WordNet sense to each content word or phrase of English documents."""
 
     options: TaggingOptions
+    bundle: Bundle
     has_met_foreign: bool = False
     """Whether the warning about text that is not English has been given."""
 
     @property
     def fingerprint(self) -> str:
         """Return a string for cache keys that changes with the encoder or a rebuilt bundle."""
-        return f"{get_bundle().encoder.fingerprint} {get_bundle().calibration}"
+        return f"{self.bundle.encoder.fingerprint} {self.bundle.calibration}"
 
     def knows(self, word: str) -> bool:
         """Return whether WordNet has this word or phrase, in any inflection or part of speech."""
-        return any(get_inventory().candidates(form_of(word), pos) for pos in POS_TAGS)
+        return get_inventory().is_word(form_of(word))
 
     def tag(
         self,
@@ -62,7 +63,7 @@ class WordNetTagger:
             for segment in self._segments_to_encode(document)
         ]
         for group in in_groups(numbered_segments):
-            encoded = EncodedSegments([segment for _, segment in group])
+            encoded = EncodedSegments([segment for _, segment in group], self.bundle)
             given_kinds = [
                 self._given_kinds(segment, documents[number], parsed) for number, segment in group
             ]
@@ -182,7 +183,7 @@ class WordNetTagger:
         best = choices[0]
         synset = get_inventory().synset(best.sense.synset)
         lemma = best.sense.key.partition("%")[0]
-        evidence = _evidence(choices)
+        evidence = _evidence(choices, analysis.fit)
         if analysis.is_split:
             # The record spans the verb alone, and its evidence names the particle.
             start, end = segment.words[analysis.first]
@@ -210,7 +211,7 @@ class WordNetTagger:
             hypernym=synset.hypernym,
         )
         if self.options.grain == "coarse":
-            record["members"] = [member.key for member in get_bundle().members(best.sense)]
+            record["members"] = [member.key for member in self.bundle.members(best.sense)]
         if self.options.alternatives:
             runners_up = choices[1 : 1 + self.options.alternatives]
             record["alternatives"] = [_alternative(choice) for choice in runners_up]
@@ -243,7 +244,7 @@ def _kinds_in_doc(segment: Segment, doc: Any, offset: int) -> dict[int, str]:
     return kinds
 
 
-def _evidence(choices: list[Choice]) -> list[str]:
+def _evidence(choices: list[Choice], fit: float) -> list[str]:
     """Return the phrases that tell a user why the first of the ranked choices is the answer."""
     best = choices[0]
     if len(choices) > 1:
@@ -253,7 +254,7 @@ def _evidence(choices: list[Choice]) -> list[str]:
     if best.likeliest_member != best.sense:
         definition = get_inventory().synset(best.likeliest_member.synset).definition
         evidence.append(f'nearest to "{definition}"')
-    if best.fit < POOR_FIT:
+    if fit < POOR_FIT:
         evidence.append("but WordNet may lack the sense that is meant")
     return evidence
 

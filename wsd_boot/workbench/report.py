@@ -23,7 +23,8 @@ from wsd_boot.learners.prediction import Floats, Labels
 from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.model.words import TrainingSample, WordModel
 from wsd_boot.records import Answer
-from wsd_boot.seeds.patterns import CompiledTarget, seeds_fired
+from wsd_boot.seeds.matching import seeds_fired
+from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.settings import Settings
 from wsd_boot.tagging.highlight import OTHER_COLOUR, sense_colour, text_direction
 from wsd_boot.text.features import Template

@@ -205,7 +205,7 @@ def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> S
         count: The most senses to propose. None takes all that are not rare.
     """
     Tagger(words=[examples.word])  # This raises the usual error if WordNet lacks the word.
-    answers = _wordnet_answers(examples)
+    answers = _wordnet_answers(examples, settings.encoder)
     kept = _commonest_senses(examples.word, [sense for sense, _ in answers.values()], count)
     answers = {row: (sense, chance) for row, (sense, chance) in answers.items() if sense in kept}
     groups = np.array([kept.index(sense) for sense, _ in answers.values()])
@@ -218,7 +218,9 @@ def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> S
     return _suggestion(examples, grouping, senses, settings)
 
 
-def _wordnet_answers(examples: Examples) -> dict[int, tuple[WordNetSense, float]]:
+def _wordnet_answers(
+    examples: Examples, encoder: str | None
+) -> dict[int, tuple[WordNetSense, float]]:
     """Tag a sample of the examples with WordNet, and return each answered row's sense and its chance."""
     target = examples.compiled.target
     pos = POS_LETTERS.get(target.pos or "")
@@ -228,7 +230,7 @@ def _wordnet_answers(examples: Examples) -> dict[int, tuple[WordNetSense, float]
         left, text, right = examples.occurrences[row].line(150)
         start, end = len(left), len(left) + len(text)
         instances.append(Instance("", target.word, left + text + right, start, end, pos=pos))
-    rankings = rank_senses(instances)
+    rankings = rank_senses(instances, encoder=encoder)
     return {row: ranking[0] for row, ranking in zip(rows, rankings, strict=True) if ranking}
 
 

@@ -21,7 +21,7 @@ from wsd_boot.records import Record
 from wsd_boot.seeds.targets import Seeds
 from wsd_boot.settings import Grain, TaggingOptions
 from wsd_boot.tagging.tagger import Tagger
-from wsd_boot.wordnet.bundle import get_bundle
+from wsd_boot.wordnet.bundle import get_bundle, pretrained_encoder
 from wsd_boot.wordnet.inventory import form_of
 
 MISSED = "(missed)"
@@ -37,26 +37,30 @@ def wordnet_first_sense(trial: Trial, grain: Grain = "fine") -> Outcome:
     return _outcome_at_grain(trial, grain, baselines.first_sense(trial).predictions, [])
 
 
-def wordnet_given_targets(trial: Trial, grain: Grain = "fine") -> Outcome:
+def wordnet_given_targets(
+    trial: Trial, grain: Grain = "fine", encoder: str | None = None
+) -> Outcome:
     """Predict with the WordNet tagger, given each instance's gold span, lemma and part of speech.
 
     Published results are measured in this way.
     """
-    key = f"given {grain}"
+    key = f"given {grain} {encoder}"
     if key not in trial.memo:
-        trial.memo[key] = wordnet_answers(trial.test.instances, grain)
+        trial.memo[key] = wordnet_answers(trial.test.instances, grain, pretrained_encoder(encoder))
     answers = trial.memo[key]
     predictions = [answer.sense if answer else None for answer in answers]
     confidences = [answer.confidence if answer else nan for answer in answers]
     return _outcome_at_grain(trial, grain, predictions, confidences)
 
 
-def wordnet_raw_text(trial: Trial, grain: Grain = "fine") -> Outcome:
+def wordnet_raw_text(trial: Trial, grain: Grain = "fine", encoder: str | None = None) -> Outcome:
     """Predict with the WordNet tagger from the text alone, as a user would run it.
 
     An instance counts as wrong if the tagger does not find its exact span.
     """
-    records = list(map(_record_with_same_span, trial.test, _overlapping_records(trial, grain)))
+    records = list(
+        map(_record_with_same_span, trial.test, _overlapping_records(trial, grain, encoder))
+    )
     predictions = [record.sense if record else MISSED for record in records]
     confidences = [record.confidence if record else nan for record in records]
     return _outcome_at_grain(trial, grain, predictions, confidences)
@@ -72,7 +76,7 @@ def wordnet_raw_loss(trial: Trial, cause: str) -> Outcome:
         raise InputError(f"Unknown cause {cause!r}. {did_you_mean(cause, CAUSES)}")
     from_raw_text = wordnet_raw_text(trial).predictions
     when_given = wordnet_given_targets(trial).predictions
-    overlapping = _overlapping_records(trial, "fine")
+    overlapping = _overlapping_records(trial, "fine", None)
     is_lost = (
         is_right(instance, given_sense)
         and not is_right(instance, raw_sense)
@@ -107,12 +111,12 @@ def _outcome_at_grain(
     return Outcome(credited, confidences, {"senses": fmean(choice_counts)})
 
 
-def _overlapping_records(trial: Trial, grain: Grain) -> list[list[Record]]:
+def _overlapping_records(trial: Trial, grain: Grain, encoder: str | None) -> list[list[Record]]:
     """Tag the raw test text, and return for each instance the records that overlap its span."""
-    key = f"raw {grain}"
+    key = f"raw {grain} {encoder}"
     if key not in trial.memo:
         texts = list(dict.fromkeys(instance.text for instance in trial.test))
-        records_of = dict(zip(texts, Tagger(grain=grain)(texts), strict=True))
+        records_of = dict(zip(texts, Tagger(grain=grain, encoder=encoder)(texts), strict=True))
         trial.memo[key] = [
             [
                 record
@@ -149,16 +153,21 @@ def _cause_of_error(instance: Instance, records: Sequence[Record]) -> str:
     return "lemma" if form_of(record.sense) != form_of(instance.word) else "sense"
 
 
-def glossary(trial: Trial, closed: bool = True, timed: bool = False) -> Outcome:
+def glossary(
+    trial: Trial, closed: bool = True, timed: bool = False, encoder: str | None = None
+) -> Outcome:
     """Predict from the senses' definitions alone, as `wsd-boot tag --glossary` does.
 
     Args:
         trial: The data set, which must have definitions.
         closed: Always choose a listed sense, never `other`.
         timed: Report the instances answered each second, and so use no cached vectors.
+        encoder: "small" for the small encoder.
     """
     definitions = _require_definitions(trial)
-    model = TrainedModel.from_glossary(definitions, trial.settings.language, held_out=True)
+    model = TrainedModel.from_glossary(
+        definitions, trial.settings.language, held_out=True, encoder=encoder
+    )
     confidences: list[float] = []
 
     def predict(instances: list[Instance]) -> Predictions:
