@@ -59,7 +59,7 @@ class Model(TrainedModel):
     def tag(
         self, text: Any, *,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-        encoder: str | None = None, grain: Grain = "fine",
+        encoder: str | None = None, lexicon: str | None = None, grain: Grain = "fine",
         wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
         encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
         input_format: InputFormat | None = None, split: str | None = None,
@@ -193,7 +193,7 @@ def stream(
     corpus: Any, model: Models = None, *,
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-    encoder: str | None = None, grain: Grain = "fine",
+    encoder: str | None = None, lexicon: str | None = None, grain: Grain = "fine",
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
@@ -204,7 +204,7 @@ def stream(
 
     Args:
         corpus: Anything that `train` reads. A lone string is a path.
-        model, glossary, language, encoder, engine, min_confidence, closed, words, wordnet, grain,
+        model, glossary, language, lexicon, encoder, engine, min_confidence, closed, words, wordnet, grain,
             alternatives, pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers: How many processes to work in.
@@ -229,7 +229,7 @@ def tag(
     text: Any, model: Models = None, *,
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-    encoder: str | None = None, grain: Grain = "fine",
+    encoder: str | None = None, lexicon: str | None = None, grain: Grain = "fine",
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
@@ -241,7 +241,7 @@ def tag(
     Args:
         text: A string is the text itself. Anything else is a corpus, as `train` reads.
         model: A `Model`, its folder, or a list of such. With none, words get WordNet's senses.
-        glossary, language, encoder, engine, min_confidence, closed, words, wordnet, grain,
+        glossary, language, lexicon, encoder, engine, min_confidence, closed, words, wordnet, grain,
             alternatives, pipeline: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers, ray, keep, context, rows: As for `stream`.
@@ -268,7 +268,7 @@ def count(
     force: bool = False,
     glossary: "SeedSource | None" = None, language: str | None = None,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-    encoder: str | None = None, grain: Grain = "fine",
+    encoder: str | None = None, lexicon: str | None = None, grain: Grain = "fine",
     wordnet: bool = False, closed: bool = False,
     encoding: str | None = None, text_column: str | None = None, id_column: str | None = None,
     input_format: InputFormat | None = None, split: str | None = None,
@@ -284,7 +284,7 @@ def count(
         audit: A sheet from `audit` on this corpus, with labels. They correct the shares.
         plot: A PNG, SVG or PDF file to draw the shares in.
         force: Let the plot replace a file that this function did not write.
-        model, glossary, language, encoder, engine, min_confidence, closed, words, wordnet,
+        model, glossary, language, lexicon, encoder, engine, min_confidence, closed, words, wordnet,
             grain: As for `Tagger`.
         encoding, text_column, id_column, input_format, split: As for `open_corpus`.
         workers, ray: As for `stream`.
@@ -378,7 +378,7 @@ def tag_dataset(
     glossary: "SeedSource | None" = None, language: str | None = None,
     text_column: str | None = None, num_proc: int | None = None, context: int = 0,
     engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-    encoder: str | None = None, grain: Grain = "fine",
+    encoder: str | None = None, lexicon: str | None = None, grain: Grain = "fine",
     wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
 ) -> Rows:  # fmt: skip
     """Tag the text in each row of a table, and return the table with a column of the results.
@@ -388,7 +388,7 @@ def tag_dataset(
         text_column: The column that holds the text. None is "text".
         num_proc: How many processes to work in. A streamed data set is tagged as it is read.
         context: As for `stream`.
-        model, glossary, language, encoder, engine, min_confidence, closed, words, wordnet, grain,
+        model, glossary, language, lexicon, encoder, engine, min_confidence, closed, words, wordnet, grain,
             alternatives, pipeline: As for `Tagger`.
 
     Returns:

@@ -28,6 +28,7 @@ EXTENSIONS = ("confidence", "evidence", "definition", "lemmas", "hypernym", "exp
         "model": None,
         "glossary": None,
         "encoder": None,
+        "lexicon": None,
         "engine": "cascade",
         "min_confidence": 0.0,
         "closed": False,
@@ -43,6 +44,7 @@ def make_component(
     model: str | Path | None,
     glossary: str | Path | None,
     encoder: str | None,
+    lexicon: str | Path | None,
     engine: str,
     min_confidence: float,
     closed: bool,
@@ -54,11 +56,11 @@ def make_component(
     """Build the component. spaCy calls this for `nlp.add_pipe("wsd_boot", config=...)`.
 
     Args:
-        nlp: The pipeline. A glossary is read in its language.
+        nlp: The pipeline. A glossary and WordNet's senses are in its language.
         name: The component's name in the pipeline. spaCy passes it, and it is not used.
         model: A saved model's folder. With no model and no glossary, words get WordNet's senses.
         glossary: A seed file whose senses have definitions, in place of a model.
-        encoder, engine, min_confidence, closed, wordnet, grain, words: As for `wsd_boot.Tagger`.
+        encoder, lexicon, engine, min_confidence, closed, wordnet, grain, words: As for `wsd_boot.Tagger`.
         spans_key: The key of `doc.spans` that receives the results.
 
     Returns:
@@ -85,7 +87,7 @@ class SenseTagger:
 
     Args:
         model, glossary, spans_key: As for `make_component`, which has an example.
-        language: The glossary's language code.
+        language: The code of the pipeline's language.
         options: How to tag.
     """
 
@@ -105,7 +107,8 @@ class SenseTagger:
         self.source = Path(model).absolute() if model else None
         self.glossary = Path(glossary).absolute() if glossary else None
         self.language = language
-        self.options = options
+        lexicon = Path(options.lexicon).absolute() if options.lexicon else None
+        self.options = options.replace(lexicon=lexicon)
         self.spans_key = spans_key
         _register_extensions()
 
@@ -128,7 +131,8 @@ class SenseTagger:
         """Return the `Tagger` that does the work. It is built on first use."""
         from wsd_boot.tagging.tagger import Tagger
 
-        return Tagger(self._trained_model, **dict(self.options))
+        language = None if self._trained_model else self.language
+        return Tagger(self._trained_model, **dict(self.options.replace(language=language)))
 
     def __call__(self, doc: Doc) -> Doc:
         """Add the senses to one `Doc`, and return it."""

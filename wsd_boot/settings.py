@@ -273,7 +273,11 @@ class TaggingOptions(Options):
         default=(), description="Only these words, with commas between them."
     )
     language: str | None = Field(
-        default=None, description="The glossary's language.  [default: en]"
+        default=None,
+        description="The language for WordNet's senses or a glossary, such as es.  [default: en]",
+    )
+    lexicon: NameOrPath | None = Field(
+        default=None, description="A WN-LMF or tab file, whose senses are added to WordNet's."
     )
     encoder: NameOrPath | None = Field(
         default=None,

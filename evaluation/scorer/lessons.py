@@ -118,10 +118,7 @@ class Run:
             if instance.senses != WRONG_POS or not target.pos
         ]
         occurrences = occurrences_of(instances)
-        vectors = encode_occurrences(occurrences, self.settings)
-        prediction = measures.wordnet_prediction_for(
-            self.settings, target, sample.descriptions, occurrences, vectors
-        )
+        prediction = sample.dictionary.predict(occurrences)
         right = self.episode.right_senses(instances)
         sense_shares = right / np.maximum(right.sum(axis=1)[:, None], 1)
         # Squaring moves the tagger's chances towards its likeliest synset.
@@ -129,7 +126,7 @@ class Run:
         weights = counts.sum(axis=1) / len(instances)
         measure_sets = [sample.link_measures]
         if self.can_be_glossary:
-            measure_sets.append(link_measures(target, sample.descriptions))
+            measure_sets.append(link_measures(target, sample.dictionary, sample.descriptions))
         return [
             self._lesson("link", measured, normalise_rows(counts), weights)
             for measured in measure_sets
@@ -158,8 +155,10 @@ class Run:
         self, settings: Settings, instances: list[GoldOccurrence], linker: Scorer
     ) -> Lesson:
         """Return the lesson for a glossary's answers, with the encoders of the settings' language."""
-        # An entry uses WordNet only if its scorer reads "dictionary". This one is never run.
-        stand_in = Scorer(("dictionary",), np.zeros((1, 3, 1)), np.zeros(0))
+        # An entry uses WordNet only if its scorer reads these. This one is never run.
+        stand_in = Scorer(
+            ("dictionary", "multilingual dictionary"), np.zeros((2, 3, 1)), np.zeros(0)
+        )
         entry = EncodedEntry(GlossaryEntry(self.compiled, stand_in), settings, linker, cached=True)
         measured, _, _ = entry.measure(occurrences_of(instances), cached=True)
         stage = "glossary" if settings.language == "en" else "multilingual"
@@ -177,9 +176,8 @@ class Run:
         _, parts = rulebook.sort([word.target.word] * len(occurrences))
         _, (matcher,) = match_rules(contexts, parts, training.static_vectors)
         vectors = encode_occurrences(occurrences, settings)
-        prediction = measures.wordnet_prediction_for(
-            settings, word.target, word.descriptions, occurrences, vectors
-        )
+        dictionary = word.dictionary(settings)
+        prediction = dictionary and dictionary.predict(occurrences, vectors)
         by_encoder = measures.encoder_measures(
             word, training.static_vectors, matcher.matches, occurrences, vectors, prediction
         )

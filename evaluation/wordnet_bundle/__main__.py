@@ -1,21 +1,41 @@
-"""Rebuild the WordNet tagger's data, or the small encoder: python evaluation/wordnet_bundle [FOLDER]
+"""Rebuild a part of the WordNet tagger's data: python evaluation/wordnet_bundle [PART] [options]
 
-With no folder, the files that ship in the package are overwritten. It needs the torch extra.
+The files that ship in the package are overwritten. Each part depends on those before it. It needs
+the torch extra.
 """
 
 import argparse
 from pathlib import Path
 
 from build_bundle import build
-from small_encoder import distil, training_corpora
+from lexicon_weights import write_lexicon_weights, write_synset_counts
+from multilingual import train_multilingual
+from small_encoder import annotated_corpora, distil, training_corpora
+from teacher import teach
+from torch_networks import write_networks
 
+from wsd_boot.encoding.vectors import MULTILINGUAL_MINILM
+from wsd_boot.files.locations import cache_folder, find_nltk_corpus
+from wsd_boot.wordnet.bundle import NETWORK_FILES, get_bundle
 from wsd_boot.wordnet.inventory import DATA, get_inventory
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", nargs="?", type=Path)
-parser.add_argument("--small", action="store_true", help="Distil the small encoder instead.")
+parser.add_argument(
+    "part", nargs="?", default="english", choices=["english", "small", "multilingual", "lexicons"]
+)
+parser.add_argument("--data", type=Path, default=cache_folder("data"), help="The data sets.")
 arguments = parser.parse_args()
-if arguments.small:
-    distil(training_corpora(get_inventory()), arguments.folder)
-else:
-    build(arguments.folder or DATA)
+match arguments.part:
+    case "english":
+        build(DATA)
+    case "small":
+        distil(training_corpora(get_inventory()))
+    case "multilingual":
+        corpora = annotated_corpora(get_inventory())
+        taught = [item for corpus in corpora for item in teach(get_bundle(), corpus)]
+        networks = train_multilingual(taught, get_bundle())
+        write_networks(networks, DATA / NETWORK_FILES[MULTILINGUAL_MINILM])
+    case "lexicons":
+        find_nltk_corpus("wordnet")
+        write_synset_counts()
+        write_lexicon_weights(arguments.data)

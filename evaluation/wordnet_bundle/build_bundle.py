@@ -36,6 +36,7 @@ from training_data import (
 )
 
 from wsd_boot.encoding.encoder import ENGLISH, Encoder, get_encoder
+from wsd_boot.encoding.vectors import MULTILINGUAL_MINILM
 from wsd_boot.errors import InputError
 from wsd_boot.files.locations import find_nltk_corpus
 from wsd_boot.gold.all_words import semcor_texts
@@ -155,10 +156,7 @@ def _learned_senses(network: SenseNetwork, centroids: Centroids) -> LearnedSense
 
 
 def _write_about(folder: Path, encoder: Encoder, calibration: Calibration) -> None:
-    """Write about.json, which names the bundle's encoder and holds its calibration."""
-    about = {
-        "encoder": encoder.name,
-        "revision": encoder.revision,
-        "calibration": list(calibration),
-    }
+    """Write about.json, which has the revisions of the hub's encoders, and the calibration."""
+    revisions = {each.name: each.revision for each in (encoder, get_encoder(MULTILINGUAL_MINILM))}
+    about = {"revisions": revisions, "calibration": list(calibration)}
     (folder / "about.json").write_bytes(orjson.dumps(about))

@@ -34,14 +34,20 @@ def calibrate(bundle: Bundle, items: list[AnnotatedSegment], vectors: Any) -> Ca
             fit_examples += _fit_examples(bundle, analysis, gold)
         phrase_examples += _phrase_examples(encoded, item)
 
-    # Half of the examples are of a missing sense, so the intercept is shifted to the real prior.
-    slope, intercept = _logistic_regression(fit_examples)
-    prior_log_odds = float(np.log((1 - UNLISTED_SHARE) / UNLISTED_SHARE))
     return Calibration(
         sharpness=_best_sharpness(sense_examples),
-        fit=(slope, intercept + prior_log_odds),
+        fit=tuple(fit_regression(fit_examples)),
         phrase=tuple(_logistic_regression(phrase_examples)),
     )
+
+
+def fit_regression(examples: list[tuple[float, bool]]) -> list[float]:
+    """Return `Calibration.fit`, given cosines with a gloss and whether the sense meant was listed.
+
+    Half of the examples are of a missing sense, so the intercept is shifted to the real prior.
+    """
+    slope, intercept = _logistic_regression(examples)
+    return [slope, intercept + float(np.log((1 - UNLISTED_SHARE) / UNLISTED_SHARE))]
 
 
 def _ambiguous_occurrences(

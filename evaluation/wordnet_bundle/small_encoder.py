@@ -39,18 +39,23 @@ SPEECH_SEGMENT_WORDS = 50
 """The speeches are cut into segments of this many words, about as long as a target's window."""
 
 
-def training_corpora(inventory: Inventory) -> Iterator[list[AnnotatedSegment]]:
-    """Yield each corpus that the student learns from."""
+def annotated_corpora(inventory: Inventory) -> Iterator[list[AnnotatedSegment]]:
+    """Yield SemCor, and then WordNet's example sentences."""
     yield list(semcor_segments(semcor_texts(find_nltk_corpus("semcor")), inventory))
     find_nltk_corpus("wordnet")
-    synsets = list(wordnet.all_synsets())
-    yield list(example_segments(synsets, inventory))
+    yield list(example_segments(list(wordnet.all_synsets()), inventory))
+
+
+def training_corpora(inventory: Inventory) -> Iterator[list[AnnotatedSegment]]:
+    """Yield each corpus that the student learns from."""
+    yield from annotated_corpora(inventory)
     for name in ("nltk:state_union", "nltk:inaugural"):
         yield [
             AnnotatedSegment(segment, [], number)
             for number, document in enumerate(read_documents(name))
             for segment in segments(document.text, SPEECH_SEGMENT_WORDS)
         ]
+    synsets = list(wordnet.all_synsets())
     yield list(definition_segments(synsets, relatives_matrix(synsets), inventory))
 
 

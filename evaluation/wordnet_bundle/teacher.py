@@ -126,7 +126,7 @@ def _phrase_targets(bundle: Bundle, segment: Segment, vectors: Any) -> PhraseTar
     words, facts = [], []
     for first, last, pos in find_phrases(segment, bundle.inventory):
         sense = bundle.inventory.candidates(segment.form(first, last), pos)[0]
-        counts = bundle.senses["passed"][sense.number], bundle.senses["taken"][sense.number]
+        counts = bundle.phrase_counts(sense)
         words.append((first, last))
         facts.append(phrase_facts(segment, first, last, sense, counts))
     word_array = np.array(words, np.int64).reshape(-1, 2)

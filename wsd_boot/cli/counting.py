@@ -65,6 +65,7 @@ def count(
         "grain",
         "words",
         "language",
+        "lexicon",
     ],
     reading: ReadingOptions,
     compute: ComputeOptions,

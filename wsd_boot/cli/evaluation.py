@@ -1,5 +1,6 @@
 """The commands `evaluate`, `score`, `reproduce` and `download`."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,7 +34,15 @@ def evaluate(
     ] = None,
     models: o.ModelFolder = None,
     options: Annotated[
-        TaggingOptions, "encoder", "engine", "min_confidence", "closed", "grain", "words"
+        TaggingOptions,
+        "encoder",
+        "engine",
+        "min_confidence",
+        "closed",
+        "grain",
+        "words",
+        "language",
+        "lexicon",
     ],
     answers: Annotated[
         Path | None, Option(metavar="FILE", help="Write the official answer file.")
@@ -238,15 +247,19 @@ def reproduce(
 def download(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[SET]...", help="The data sets. Leave them out to list them."),
+        Argument(
+            metavar="[SET]...",
+            help="The data sets, or a language's code for its wordnet. Leave them out to list them.",
+        ),
     ] = None,
     data: Data = None,
 ) -> None:
-    """Download public data sets, and show their licences and citations.
+    """Download public data sets or a language's wordnet, and show their licences and citations.
 
     \b
-    Example:
+    Examples:
       wsd-boot download coarsewsd20 senseval
+      wsd-boot download es
     """
     from wsd_boot.gold import downloads
 
@@ -258,7 +271,29 @@ def download(
         print_table(["set", "licence", "cite"], rows)
         return
     for name in names:
+        if name not in downloads.DATA_SETS and re.fullmatch(r"[A-Za-z]{2,3}(-\w+)?", name):
+            _download_wordnet(name, data)
+            continue
         with progress_bars():
             path = downloads.download(name, data)
         data_set = downloads.DATA_SETS[name]
         print(f"{path}\n  Licence: {data_set.licence}\n  Cite: {data_set.citation}")
+
+
+def _download_wordnet(language: str, folder: Path | None) -> None:
+    """Download the open wordnets unless NLTK has them, and show the licences of one language's."""
+    from wsd_boot.gold import downloads
+    from wsd_boot.wordnet.open_wordnets import installed_packages, language_code, wordnets_in
+
+    code = language_code(language)
+    if code == "en":
+        print("English needs no download: its WordNet comes with wsd_boot.")
+        return
+    packages = installed_packages()
+    if folder or len(packages) < len(downloads.WORDNET_PACKAGES):
+        with progress_bars():
+            corpora = downloads.download("wordnets", folder) / "corpora"
+        packages = [corpora / f"{name}.zip" for name in downloads.WORDNET_PACKAGES]
+    for wordnet in wordnets_in(packages, code):
+        print(escape_controls(f"{wordnet.name}\n  Licence: {wordnet.licence}"))
+    print(f"Cite: {downloads.DATA_SETS['wordnets'].citation}")

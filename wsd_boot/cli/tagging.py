@@ -76,7 +76,7 @@ def tag(
     corpus = None if text else o.corpus_from(sources, reading)
     output_file = None
     if output:
-        refuse_overlap(output, o.input_paths(corpus, *(models or ()), glossary))
+        refuse_overlap(output, o.input_paths(corpus, *(models or ()), glossary, options.lexicon))
         output_file = OutputFile(output, "tag", force, describe_inputs(corpus, values=text))
     tagger = o.tagger_from(models, glossary, options, reading)
     documents, layout = open_for_tagging(corpus or text, reading, tagger, layout)

@@ -248,7 +248,7 @@ def get_encoder(name: str, revision: str | None = None) -> Encoder:
 
 
 def check_encoder_knows(language: str, name: str) -> None:
-    """Raise an `InputError` if the small encoder is named for a language other than English."""
+    """Raise an `InputError` if an encoder of English is named for a language other than English."""
     if name == SMALL and language != "en":
         raise InputError(f"The small encoder knows only English, not {language!r}. Leave it out.")
 

@@ -38,8 +38,8 @@ def layer_graph(layer: Layer, heads: int, epsilon: float, has_position_bias: boo
     padding_mask = OMITTED
     position_bias = "bias" if has_position_bias else OMITTED
     attended = graph.apply(
-        "MultiHeadAttention", query, "key", "value", layer.query_key_value.bias, padding_mask, position_bias,
-        num_heads=heads, domain=MICROSOFT,
+        "MultiHeadAttention", query, "key", "value", layer.query_key_value.bias, padding_mask,
+        position_bias, num_heads=heads, domain=MICROSOFT,
     )  # fmt: skip
     after_attention = graph.project_add_and_norm(
         attended, "wanted", layer.attention_output, layer.attention_norm, epsilon

@@ -31,7 +31,8 @@ from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.seeds.targets import OTHER
 from wsd_boot.settings import Engine, Grain, TaggingOptions
 from wsd_boot.text.occurrences import Occurrence
-from wsd_boot.wordnet.bundle import get_bundle, pretrained_encoder
+from wsd_boot.wordnet.bundle import Bundle, get_bundle
+from wsd_boot.wordnet.lexicon_bundle import bundle_for
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,8 @@ def evaluate(
     model: ModelSource = None,
     *,
     key: str | Path | None = None,
+    language: str | None = None,
+    lexicon: str | Path | None = None,
     encoder: str | None = None,
     engine: Engine = "cascade",
     min_confidence: float = 0.0,
@@ -63,6 +66,8 @@ def evaluate(
         gold: The annotated data, or its path, in any format that `read_gold` reads.
         model: A `Model` or its folder. None scores the WordNet tagger.
         key: The file of right senses, if `gold` has none. None looks for one beside `gold`.
+        language: The language whose wordnet the WordNet tagger uses. None is English.
+        lexicon: A WN-LMF file or a tab file, whose senses are added to that wordnet's.
         encoder: "small" scores the WordNet tagger with the small encoder. A model has its own.
         engine: "rules" is the fastest, "encoder" encodes every instance, and "cascade" uses the
             encoder only where the rules are in doubt.
@@ -109,10 +114,12 @@ def evaluate(
     if model and gold.is_sheet:
         gold = fair_rows(gold, model)
     original = _instances_to_score(gold, options.words if words else None)
-    if not model and not any("%" in sense for instance in original for sense in instance.senses):
-        raise InputError(f"{gold.name}: its senses are not WordNet's sense keys. Give --model.")
-    if model and grain != "fine":
-        raise InputError("grain is for WordNet's senses. Leave it out, or leave out the model.")
+    if model and (grain != "fine" or language or lexicon):
+        raise InputError(
+            "grain, language and lexicon are for WordNet's senses. Leave them out, or the model."
+        )
+    if not model:
+        _check_has_wordnet_senses(gold.name, original, options)
 
     # At the fine grain each sense is its own group, and `str` leaves it as it is.
     group_of = get_bundle().coarse_key if grain == "coarse" else str
@@ -153,6 +160,28 @@ def evaluate(
         grain=None if model else grain,
     )
     return result
+
+
+def _bundle(options: TaggingOptions) -> Bundle:
+    """Return the bundle with which the WordNet tagger is scored."""
+    return bundle_for(options.language, options.lexicon, options.encoder)
+
+
+def _check_has_wordnet_senses(
+    name: str, instances: list[Instance], options: TaggingOptions
+) -> None:
+    """Raise an `InputError` unless some gold senses are written as the WordNet tagger's answers are."""
+    bundle = _bundle(options)
+    bundle.check_grain(options.grain)
+    senses = [sense for instance in instances for sense in instance.senses]
+    has_synsets = any(sense.startswith("wn:") for sense in senses)
+    if options.lexicon or (
+        has_synsets if bundle.inventory.language != "en" else any("%" in s for s in senses)
+    ):
+        return
+    if has_synsets:
+        raise InputError(f"{name}: its senses are synsets, as in other languages. Give --language.")
+    raise InputError(f"{name}: its senses are not WordNet's sense keys or synsets. Give --model.")
 
 
 def _instances_to_score(gold: Gold, words: Sequence[str] | None) -> list[Instance]:
@@ -215,7 +244,7 @@ def _predict(
     if model:
         answers = model_answers(model, instances, options.engine, closed=options.closed)
     else:
-        answers = wordnet_answers(instances, options.grain, pretrained_encoder(options.encoder))
+        answers = wordnet_answers(instances, _bundle(options), options.grain)
     return [
         answer.sense if answer and answer.confidence >= options.min_confidence else None
         for answer in answers
@@ -353,7 +382,15 @@ def data_digest(instances: Sequence[Instance]) -> str:
 def _model_signature(model: TrainedModel | None, options: TaggingOptions) -> dict[str, Any]:
     """Return the parts of a score's signature that identify the model, or the WordNet tagger."""
     if not model:
-        return {"model": "wordnet-3.0", "encoder": options.encoder}
+        lexicon = (
+            digest(_bundle(options).fingerprint) if options.language or options.lexicon else None
+        )
+        return {
+            "model": "wordnet-3.0",
+            "encoder": options.encoder,
+            "language": options.language,
+            "lexicon": lexicon,
+        }
     settings = model.settings
     encoder = None
     if settings.encoder:

@@ -13,6 +13,7 @@ from wsd_boot.seeds.patterns import CompiledTarget, SeedPattern
 from wsd_boot.settings import Engine, Grain, Settings
 from wsd_boot.text.finder import TargetFinder
 from wsd_boot.text.occurrences import Occurrence, OccurrenceBatch
+from wsd_boot.wordnet.bundle import Bundle
 
 
 def locate_instances(instances: Sequence[Instance], finder: TargetFinder) -> dict[int, Occurrence]:
@@ -53,17 +54,16 @@ def model_answers(
 
 
 def wordnet_answers(
-    instances: Sequence[Instance], grain: Grain = "fine", encoder: str | None = None
+    instances: Sequence[Instance], bundle: Bundle, grain: Grain = "fine"
 ) -> list[Answer | None]:
     """Return the WordNet tagger's best sense key for each instance.
 
     The answer is None if WordNet has no sense for the instance's lemma and part of speech.
-    `encoder` is "small", or None for BERT.
     """
     from wsd_boot.wordnet.ranking import rank_senses
 
     answers: list[Answer | None] = []
-    for ranking in rank_senses(instances, grain, encoder):
+    for ranking in rank_senses(instances, bundle, grain):
         if ranking:
             sense, confidence = ranking[0]
             answers.append(Answer(sense.key, confidence, [], "wordnet"))

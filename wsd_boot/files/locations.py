@@ -10,6 +10,10 @@ import platformdirs
 from wsd_boot.errors import InputError
 
 
+class MissingCorpus(InputError):
+    """An error that says that one of NLTK's corpora is not on disk."""
+
+
 def bundled_path(relative: str) -> Path:
     """Return where a file that comes with the project is, in a checkout or in the installed wheel.
 
@@ -50,7 +54,7 @@ def find_nltk_corpus(name: str) -> Path:
             if path.exists():
                 _check_nltk_copy(name, path)
                 return path
-    raise InputError(
+    raise MissingCorpus(
         f"NLTK's corpus {name!r} is not on disk. Run `python -m nltk.downloader {name}`, "
         "or set NLTK_DATA to the folder that holds it."
     )

@@ -13,6 +13,8 @@ ORIGIN = "https://raw.githubusercontent.com"
 """The server of the files in `MANIFEST`."""
 MANIFEST = Path(__file__).with_name("downloads.tsv")
 """A table of each file's local path, its SHA-256, and its path on the server at a fixed commit."""
+WORDNET_PACKAGES = ("omw-1.4", "extended_omw")
+"""The packages of NLTK's data that have the open wordnets. They make up the set "wordnets"."""
 NO_LICENCE = "None is stated. It was released for research; do not redistribute it."
 """What to tell the user about a data set that has no licence."""
 
@@ -51,6 +53,15 @@ DATA_SETS = {
         "Sohn, Comeau, Kim and Wilbur (2008). Abbreviation Definition Identification Based on "
         "Automatic Precision Estimates.",
     ),
+    "multilingual": DataSet(
+        "CC BY-NC-SA 4.0",
+        "Navigli, Jurgens and Vannella (2013); Moro and Navigli (2015). The multilingual tasks of "
+        "SemEval-2013 and SemEval-2015, as revised by SapienzaNLP.",
+    ),
+    "wordnets": DataSet(
+        "Each wordnet has its own. `wsd-boot download es` shows those of a language.",
+        "Bond and Foster (2013). Linking and Extending an Open Multilingual Wordnet.",
+    ),
     "senseval": DataSet(
         NO_LICENCE, "line, hard, serve: Leacock and others. interest: Bruce and Wiebe.", nltk=True
     ),
@@ -77,7 +88,7 @@ def download(name: str, folder: Path | None = None) -> Path:
     try:
         if DATA_SETS[name].nltk:
             return _download_with_nltk(name, folder / "nltk_data")
-        return _download_from_manifest(name, folder)
+        return _download_from_manifest("nltk_data" if name == "wordnets" else name, folder)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot download {name}: {error}\nCheck the network, or give --data a local copy."

@@ -25,14 +25,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wsd_boot.encoding.encoder import Encoder, get_encoder
-from wsd_boot.encoding.vectors import Vectors, encode_occurrences, sentence_encoder_name
+from wsd_boot.encoding.vectors import Vectors, sentence_encoder_name
 from wsd_boot.learners.prediction import TINY, Floats, Labels, best_senses, normalise_rows
 from wsd_boot.model import evidence, measures
 from wsd_boot.model.descriptions import Descriptions, SentenceComparison, describe
+from wsd_boot.model.dictionary import Dictionary, listed_synsets, senses_to_link
 from wsd_boot.model.matching import RuleMatches, StackMatcher, match_rules
 from wsd_boot.model.rulebook import Rulebook, runs_of
 from wsd_boot.model.scorer import Measures, Scorer, weights_for
-from wsd_boot.model.wordnet_link import WordNetLink, link_measures, link_senses, synsets_of
+from wsd_boot.model.wordnet_link import WordNetLink, link_measures, link_senses
 from wsd_boot.records import Answer
 from wsd_boot.seeds.matching import seed_distances
 from wsd_boot.seeds.patterns import CompiledTarget
@@ -40,6 +41,7 @@ from wsd_boot.settings import Engine, Settings
 from wsd_boot.text.contexts import Contexts, read_contexts
 from wsd_boot.text.occurrences import Occurrence, OccurrenceBatch
 from wsd_boot.wordnet.bundle import get_bundle
+from wsd_boot.wordnet.inventory import get_inventory
 from wsd_boot.wordnet.predictions import WordNetPrediction
 
 if TYPE_CHECKING:
@@ -71,7 +73,7 @@ def answer_occurrences(
     def answer_learned_words(learned: OccurrenceBatch) -> Iterator[Answer | None]:
         """Yield the answers for occurrences of words that were learned from text."""
         for contexts in read_contexts(learned, settings, docs):
-            decisions = Decisions(contexts, model.rulebook, closed)
+            decisions = Decisions(contexts, model.rulebook, closed, cached)
             if engine != "rules" and settings.encoder:
                 decisions.ask_encoder(engine, partial(model.encode, cached=cached))
             answers = decisions.answers
@@ -101,9 +103,11 @@ class Decisions:
         contexts: The tokens round the occurrences.
         rulebook: The models of their words.
         closed: Never answer `other`.
+        cached: Keep the encoders' vectors in the cache on disk.
     """
 
-    def __init__(self, contexts: Contexts, rulebook: Rulebook, closed: bool) -> None:
+    def __init__(self, contexts: Contexts, rulebook: Rulebook, closed: bool, cached: bool) -> None:
+        self._cached = cached
         self._rulebook = rulebook
         self._closed = closed
         self._order, parts = rulebook.sort(contexts.batch.words)
@@ -223,9 +227,8 @@ class Decisions:
         """
         word = matches.stack.words[matches.words[0]]
         assert word.scorer
-        prediction = measures.wordnet_prediction_for(
-            self._rulebook.settings, word.target, word.descriptions, occurrences, vectors
-        )
+        dictionary = word.dictionary(self._rulebook.settings)
+        prediction = dictionary.predict(occurrences, vectors, self._cached) if dictionary else None
         measured = measures.encoder_measures(
             word, self._rulebook.static_vectors, matches, occurrences, vectors, prediction
         )
@@ -317,7 +320,7 @@ class Glossary:
             {e.uses_dictionary(settings.language) for e in self._entries.values()}
         ):
             encoders.append(get_encoder(sentence_encoder_name(settings, not uses_dictionary)))
-            if uses_dictionary:
+            if uses_dictionary and settings.language == "en":
                 encoders.append(get_bundle(settings.encoder).encoder)
         return encoders
 
@@ -331,14 +334,16 @@ class GlossaryEntry(NamedTuple):
     def uses_dictionary(self, language: str) -> bool:
         """Return whether WordNet helps to answer for this word.
 
-        That needs English, a scorer that reads WordNet's measures (one from a model of format 2
-        does not), and a word that WordNet has. Otherwise a sentence encoder works alone.
+        That needs a word that the language's wordnet has, and a scorer that was fitted with such
+        help, as one from an earlier release may not be. Otherwise a sentence encoder works alone.
         """
-        return (
-            language == "en"
-            and "dictionary" in self.scorer.measures
-            and bool(synsets_of(self.compiled.target))
-        )
+        target = self.compiled.target
+        if language == "en":
+            return "dictionary" in self.scorer.measures and bool(
+                senses_to_link(target, get_inventory())
+            )
+        is_fitted = "multilingual dictionary" in self.scorer.measures
+        return is_fitted and listed_synsets(target, language) is not None
 
 
 def glossary_entries(
@@ -371,13 +376,18 @@ class EncodedEntry:
         self.comparison = SentenceComparison.of(
             target, settings, by_definitions=not uses_dictionary, cached=cached
         )
-        self.settings = get_bundle(settings.encoder).with_own_encoder(settings)
+        self.settings = settings
         self.descriptions: Descriptions | None = None
+        self.dictionary: Dictionary | None = None
         self.link: WordNetLink | None = None
         if uses_dictionary:
-            self.descriptions = describe(target, self.settings, None, cached)
-            measured = link_measures(target, self.descriptions, cached=cached)
-            self.link = link_senses(target, measured, linker, cached)
+            if settings.language == "en":
+                settings = get_bundle(settings.encoder).with_own_encoder(settings)
+            self.descriptions = describe(target, settings, None, cached)
+            self.dictionary = self.descriptions.dictionary(target, settings)
+            assert self.dictionary
+            measured = link_measures(target, self.dictionary, self.descriptions, cached=cached)
+            self.link = link_senses(target, self.dictionary, measured, linker, cached)
 
     def answers(
         self, occurrences: Sequence[Occurrence], closed: bool, cached: bool
@@ -405,12 +415,9 @@ class EncodedEntry:
         """
         target = self.compiled.target
         distances = seed_distances(self.compiled, occurrences, self.settings)
-        prediction = None
-        if self.link:
-            vectors = encode_occurrences(occurrences, self.settings, cached)
-            prediction = measures.wordnet_prediction_for(
-                self.settings, target, self.descriptions, occurrences, vectors
-            )
+        prediction = (
+            self.dictionary.predict(occurrences, cached=cached) if self.dictionary else None
+        )
         measured = measures.target_measures(self.compiled, distances)
         measured |= measures.wordnet_measures(
             target, self.descriptions, self.link, occurrences, prediction

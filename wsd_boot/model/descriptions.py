@@ -20,6 +20,8 @@ from wsd_boot.encoding.vectors import (
     sentence_encoder_name,
     unit_length,
 )
+from wsd_boot.learners.prediction import Labels
+from wsd_boot.model.dictionary import Dictionary, dictionary_for, listed_synsets
 from wsd_boot.model.parameters import ReadOnlyArrays, StaticVectors
 from wsd_boot.model.scorer import Measures
 from wsd_boot.seeds.targets import OTHER, Sense, Target
@@ -27,7 +29,6 @@ from wsd_boot.settings import Settings
 from wsd_boot.text.abbreviations import is_acronym
 from wsd_boot.text.language import fold_case, get_language
 from wsd_boot.text.occurrences import Occurrence
-from wsd_boot.wordnet.bundle import get_bundle
 from wsd_boot.wordnet.predictions import wordnet_queries
 
 EXAMPLES_USED = 2
@@ -48,8 +49,14 @@ class Descriptions(ReadOnlyArrays):
     queries: Vectors | None = None
     """The vector of "word: description" in the space where the WordNet tagger compares senses.
 
-    None unless the model's encoder is the one that the tagger reads.
+    None if the tagger cannot help with this word.
     """
+    synsets: Labels | None = None
+    """The word's `listed_synsets`, in a language other than English."""
+
+    def dictionary(self, target: Target, settings: Settings) -> Dictionary | None:
+        """Return the dictionary that these descriptions were encoded for, if there was one."""
+        return None if self.queries is None else dictionary_for(target, settings, self.synsets)
 
 
 def describe(
@@ -73,12 +80,14 @@ def describe(
             rows = static_vectors.rows(lemmas)
             sums.append(static_vectors.table[rows[rows >= 0]].sum(axis=0))
         static = unit_length(np.array(sums, np.float32))
-    bundle = get_bundle(settings.encoder)
-    if bundle.can_read(settings):
+    synsets = listed_synsets(target, settings.language)
+    if dictionary := dictionary_for(target, settings, synsets):
         made_up = [Occurrence.at("", f"{word}: {text}", 0, len(word), word) for text in texts]
-        queries = wordnet_queries(bundle, encode_occurrences(made_up, settings, cached))
+        queries = wordnet_queries(
+            dictionary.bundle, encode_occurrences(made_up, dictionary.settings, cached)
+        )
         queries[[not text for text in texts]] = 0
-    return Descriptions(static, queries)
+    return Descriptions(static, queries, synsets)
 
 
 def descriptions_of(target: Target) -> list[str]:

@@ -14,7 +14,7 @@ from wsd_boot.encoding.vectors import Vectors
 from wsd_boot.learners.prediction import Floats, Labels, floored_log
 from wsd_boot.model.matching import RuleMatches
 from wsd_boot.model.scorer import Measures, Scorer
-from wsd_boot.model.wordnet_link import WordNetLink, synsets_of
+from wsd_boot.model.wordnet_link import WordNetLink
 from wsd_boot.model.words import WordModel
 from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.seeds.targets import Target
@@ -309,7 +309,7 @@ def common_wordings(
             target, senses[row], prediction.kinds[row]
         )
     if prediction and link:
-        candidates = synsets_of(target)
+        candidates = prediction.candidates
         likeliest_synsets = (prediction.synsets * link.chances.T[senses]).argmax(axis=1)
         wordings["phrase"] = lambda row: _phrase_reasons(link, occurrences[row])
         wordings["dictionary"] = lambda row: [_synset_reason(candidates, likeliest_synsets[row])]
@@ -365,7 +365,7 @@ def _phrase_reasons(link: WordNetLink, occurrence: Occurrence) -> list[str]:
     return [f"WordNet's entry for '{phrase.replace('_', ' ')}'"] if phrase else []
 
 
-def _synset_reason(candidates: list[WordNetSense], index: int) -> str:
+def _synset_reason(candidates: Sequence[WordNetSense], index: int) -> str:
     """Quote WordNet's definition of a candidate. The index after the last one stands for a name."""
     if index == len(candidates):
         return "used as a name"

@@ -19,15 +19,13 @@ from wsd_boot.model.matching import RuleMatches
 from wsd_boot.model.parameters import StaticVectors, length_scaled_odds
 from wsd_boot.model.rulebook import times_own
 from wsd_boot.model.scorer import Measures, log_chance
-from wsd_boot.model.wordnet_link import WordNetLink, synsets_of
+from wsd_boot.model.wordnet_link import WordNetLink
 from wsd_boot.model.words import WordModel
 from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.seeds.targets import Target
-from wsd_boot.settings import Settings
 from wsd_boot.text.contexts import Case
 from wsd_boot.text.occurrences import Occurrence
-from wsd_boot.wordnet.bundle import get_bundle
-from wsd_boot.wordnet.predictions import WordNetPrediction, chance_of_pos, predict_wordnet
+from wsd_boot.wordnet.predictions import WordNetPrediction, chance_of_pos
 
 VOTE_FLOOR = 1e-4
 """This is added to the chances of the rules and of the encoder's head before their log is taken."""
@@ -57,7 +55,7 @@ def encoder_measures(
         matches: What matched in the occurrences' contexts.
         occurrences: Some occurrences of the word.
         vectors: Their contextual vectors.
-        prediction: What `wordnet_prediction_for` returned for them.
+        prediction: The WordNet tagger's prediction for them, if the word has a dictionary.
     """
     head, profiles = word.head, word.profiles
     assert head
@@ -145,24 +143,6 @@ def _seed_measures(distances: Labels, sum_by_sense: Callable[[Floats], Floats]) 
     return {"seed fires": nearness > 0, "seed nearness": nearness}
 
 
-def wordnet_prediction_for(
-    settings: Settings,
-    target: Target,
-    descriptions: Descriptions | None,
-    occurrences: Sequence[Occurrence],
-    vectors: Vectors,
-) -> WordNetPrediction | None:
-    """Run the WordNet tagger on the contextual vectors of some occurrences of a target.
-
-    Returns:
-        Its prediction, or None if the senses' descriptions have no `queries`. That means that the
-        word was not trained with the tagger's encoder, so the tagger cannot read these vectors.
-    """
-    if descriptions is None or descriptions.queries is None:
-        return None
-    return predict_wordnet(get_bundle(settings.encoder), occurrences, vectors, synsets_of(target))
-
-
 def wordnet_measures(
     target: Target,
     descriptions: Descriptions | None,
@@ -179,7 +159,9 @@ def wordnet_measures(
     if not (prediction and descriptions and descriptions.queries is not None):
         return {}
     measures: Measures = {"description's query": prediction.queries @ descriptions.queries.T}
-    if target.pos:
+    is_english = descriptions.synsets is None
+    measures["multilingual dictionary"] = not is_english
+    if target.pos and is_english:  # In other languages the tagger is less sure of it.
         # A wrong part of speech counts against every sense but `other`.
         is_listed = np.arange(len(target.senses)) != target.other
         pos_chance = chance_of_pos(prediction, occurrences, target.pos)

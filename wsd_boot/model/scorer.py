@@ -144,8 +144,9 @@ class ScorerWeights(NamedTuple):
 def weights_for(word: str, settings: Settings) -> ScorerWeights:
     """Return the package's networks for a word.
 
-    The small encoder has its own. They are those that were fitted on all words, unless `settings.held_out` is set, as it is in
-    experiments. Then they are those that were fitted without this word's fold.
+    They are those that were fitted on all words, unless `settings.held_out` is set, as it is in
+    experiments. Then they are those that were fitted without this word's fold. The small encoder
+    has weights of its own.
     """
     held_out = fold_of(word) if settings.held_out else None
     return _load_weights(weights_path(held_out, settings.encoder))

@@ -21,6 +21,7 @@ from wsd_boot.encoding.vectors import (
     Vectors,
     embed_definitions,
     embed_texts,
+    sentence_encoder_name,
     unit_length,
 )
 from wsd_boot.learners.prediction import Floats, Labels, softmax
@@ -30,13 +31,18 @@ from wsd_boot.model.descriptions import (
     measures_of_senses,
     name_words,
 )
+from wsd_boot.model.dictionary import Dictionary, inventory_of
 from wsd_boot.model.parameters import ReadOnlyArrays
 from wsd_boot.model.scorer import Measures, Scorer
 from wsd_boot.seeds.targets import Target
-from wsd_boot.text.abbreviations import is_acronym
 from wsd_boot.text.occurrences import Occurrence
 from wsd_boot.wordnet.bundle import get_bundle
-from wsd_boot.wordnet.inventory import Synset, WordNetSense, form_of, wordnet_spelling
+from wsd_boot.wordnet.inventory import (
+    Synset,
+    form_of,
+    get_inventory,
+    wordnet_spelling,
+)
 from wsd_boot.wordnet.predictions import candidate_senses
 
 NAME_GLOSS = "the name of a company, an organisation, a person or a place"
@@ -63,7 +69,7 @@ NEIGHBOUR_CHARACTERS = 30
 class WordNetLink(ReadOnlyArrays):
     """A mapping that says which of the user's senses each of the word's WordNet synsets belongs to.
 
-    The synsets are those of `synsets_of(target)`. A last row stands for the word's use as a name
+    The synsets are those of the word's `Dictionary`. A last row stands for the word's use as a name
     that WordNet lacks, such as a company's.
     """
 
@@ -104,7 +110,7 @@ class WordNetLink(ReadOnlyArrays):
     @cached_property
     def _row_of_phrase(self) -> dict[str, int]:
         """The row of `phrase_likeness` for each phrase. A phrase with several senses gets its first."""
-        inventory = get_bundle().inventory
+        inventory = get_inventory()
         rows: dict[str, int] = {}
         for row, number in enumerate(self.phrases.tolist()):
             rows.setdefault(inventory.sense(number).form, row)
@@ -120,28 +126,29 @@ class SeededOccurrences(NamedTuple):
     """How strongly the seeds or a label give the occurrence each sense. Most rows are zero."""
 
 
-def synsets_of(target: Target) -> list[WordNetSense]:
-    """Return the WordNet senses to link. An acronym has none, since the tagger ignores case."""
-    return [] if is_acronym(target.word) else candidate_senses(target.word, target.pos)
-
-
 def link_senses(
-    target: Target, measures: Measures, linker: Scorer, cached: bool = True
+    target: Target, dictionary: Dictionary, measures: Measures, linker: Scorer, cached: bool = True
 ) -> WordNetLink:
     """Share each of the target's synsets among its senses, and return that link.
 
     Args:
         target: A word that WordNet has.
+        dictionary: Its synsets.
         measures: What `link_measures` returned for it.
         linker: The network that turns those measures into P(sense | synset).
         cached: Keep the vectors of the texts in the cache on disk.
     """
     chances = linker.chances(measures)
-    directions = unit_length(chances.T**DIRECTION_POWER @ _synset_vectors(synsets_of(target)))
-    phrases, phrase_glosses = _phrases_with(target.word, cached)
+    directions = unit_length(chances.T**DIRECTION_POWER @ _synset_vectors(dictionary))
+    phrases, phrase_glosses = np.zeros(0, np.intp), np.zeros(0)
+    if dictionary.settings.language == "en":
+        phrases, phrase_glosses = _phrases_with(target.word, cached)
     cosines: np.ndarray = np.zeros((0, len(target.senses)))
     if len(phrases):
-        cosines = phrase_glosses @ _description_vectors(target, cached).T
+        cosines = (
+            phrase_glosses
+            @ embed_definitions(target.word, descriptions_of(target), MINILM, cached).T
+        )
     return WordNetLink(
         chances=chances,
         shares=np.exp(measures["share"][:, 0]),
@@ -153,6 +160,7 @@ def link_senses(
 
 def link_measures(
     target: Target,
+    dictionary: Dictionary,
     descriptions: Descriptions,
     seeded: SeededOccurrences | None = None,
     cached: bool = True,
@@ -161,6 +169,7 @@ def link_measures(
 
     Args:
         target: A word that WordNet has.
+        dictionary: Its synsets.
         descriptions: Its senses' descriptions, encoded for the WordNet tagger.
         seeded: The corpus's evidence, if there is a corpus.
         cached: Keep the vectors of the texts in the cache on disk.
@@ -169,23 +178,27 @@ def link_measures(
         The linker's inputs. Each broadcasts to (synsets + 1, senses).
     """
     assert descriptions.queries is not None
-    candidates = synsets_of(target)
-    synsets = [get_bundle().inventory.synset(sense.synset) for sense in candidates]
-    vectors = _synset_vectors(candidates)
-    shares = _synset_shares(candidates, seeded)
-    glosses = embed_texts([*map(_gloss, synsets), NAME_GLOSS], MINILM, cached)
-    name_likeness, is_named = _compare_with_names(target, candidates, synsets)
+    language = dictionary.settings.language
+    synsets = [get_inventory().synset(sense.synset) for sense in dictionary.candidates]
+    vectors = _synset_vectors(dictionary)
+    shares = _synset_shares(dictionary, seeded)
+    # The multilingual encoder can compare a description in any language with an English gloss.
+    encoder = sentence_encoder_name(dictionary.settings, by_definitions=False)
+    glosses = embed_texts([*map(_gloss, synsets), NAME_GLOSS], encoder, cached)
+    described = embed_definitions(target.word, descriptions_of(target), encoder, cached)
+    name_likeness, is_named = _compare_with_names(target, dictionary, synsets)
 
     measures: Measures = measures_of_senses(target) | {
         "share": np.log(shares)[:, None],
         "named": is_named,
+        "multilingual": language != "en",
         "name row": (np.arange(len(shares)) == len(synsets))[:, None],
     }
     if seeded:
         measures |= _corpus_measures(seeded, shares)
 
     cosines = {
-        "description": glosses @ _description_vectors(target, cached).T,
+        "description": glosses @ described.T,
         "query": vectors @ descriptions.queries.T,
         "name": name_likeness,
     }
@@ -205,12 +218,14 @@ def link_measures(
     return measures
 
 
-def _synset_shares(candidates: list[WordNetSense], seeded: SeededOccurrences | None) -> Floats:
+def _synset_shares(dictionary: Dictionary, seeded: SeededOccurrences | None) -> Floats:
     """Estimate the share of the word's occurrences that each synset has, and last that of names.
 
     The estimate is the WordNet tagger's prior, updated with its predictions if there is a corpus.
     """
-    prior_scores = get_bundle().scores(0, np.array([sense.number for sense in candidates]))
+    prior_scores = dictionary.bundle.scores(
+        0, np.array([sense.number for sense in dictionary.candidates])
+    )
     prior = softmax(prior_scores[None])[0]
     shares = np.r_[(1 - NAME_SHARE) * prior, NAME_SHARE]
     return _smoothed_shares(seeded.synsets.sum(axis=0), shares) if seeded else shares
@@ -242,13 +257,13 @@ def _smoothed_shares(counts: Floats, prior: Floats) -> Floats:
 
 
 def _compare_with_names(
-    target: Target, candidates: list[WordNetSense], synsets: list[Synset]
+    target: Target, dictionary: Dictionary, synsets: list[Synset]
 ) -> tuple[Floats, Floats]:
     """Compare each synset with each sense's name, such as "bird", by looking that up in WordNet.
 
     Args:
         target: The word and the user's senses.
-        candidates: The word's WordNet senses.
+        dictionary: The word's WordNet senses.
         synsets: The synset of each of those.
 
     Returns:
@@ -256,13 +271,16 @@ def _compare_with_names(
         of the synset's gloss with the nearest gloss of the name. The second is 1 where the name is
         the synset's sense key, one of its lemmas or its hypernym.
     """
-    bundle = get_bundle()
+    bundle, candidates = get_bundle(), dictionary.candidates
+    inventory = inventory_of(dictionary.settings.language)
     glosses = unit_length(bundle.glosses([candidate.synset for candidate in candidates]))
     likeness = np.zeros((len(candidates) + 1, len(target.senses)))
     is_named = np.zeros_like(likeness)
     for column, sense in enumerate(target.senses):
         name = name_words(sense, target.word).lower()
-        name_synsets = [meaning.synset for meaning in candidate_senses(name)] if name else []
+        name_synsets = (
+            [meaning.synset for meaning in candidate_senses(name, None, inventory)] if name else []
+        )
         if name_synsets:
             name_glosses = unit_length(bundle.glosses(name_synsets))
             likeness[:-1, column] = (glosses @ name_glosses.T).max(axis=1)
@@ -281,22 +299,16 @@ def _phrases_with(word: str, cached: bool) -> tuple[Labels, np.ndarray]:
 
     If there is no such phrase, the vectors have one row that means nothing.
     """
-    inventory = get_bundle().inventory
+    inventory = get_inventory()
     senses = inventory.phrases_with(form_of(word))
     texts = [_gloss(inventory.synset(sense.synset)) for sense in senses]
     glosses = embed_texts(texts or [""], MINILM, cached)
     return np.array([sense.number for sense in senses], np.intp), glosses
 
 
-def _description_vectors(target: Target, cached: bool) -> Vectors:
-    """Return the English sentence encoder's vector for the description of each of the senses."""
-    return embed_definitions(target.word, descriptions_of(target), MINILM, cached)
-
-
-def _synset_vectors(candidates: list[WordNetSense]) -> Floats:
+def _synset_vectors(dictionary: Dictionary) -> Floats:
     """Return the WordNet tagger's unit vector for each candidate, and a last row of zeros for names."""
-    bundle = get_bundle()
-    vectors = bundle.vectors[bundle.senses["row"][[sense.number for sense in candidates]]]
+    vectors = dictionary.bundle.sense_vectors(dictionary.candidates)
     return np.pad(unit_length(vectors.astype(float)), ((0, 1), (0, 0)))
 
 

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from wsd_boot.encoding.vectors import unit_length
 from wsd_boot.learners.prediction import Floats, Labels, softmax
 from wsd_boot.model.descriptions import Descriptions, measures_of_target
+from wsd_boot.model.dictionary import Dictionary
 from wsd_boot.model.parameters import ReadOnlyArrays, Rules, SenseProfiles
 from wsd_boot.model.scorer import Measures, Scorer, log_chance
 from wsd_boot.model.wordnet_link import WordNetLink
 from wsd_boot.seeds.patterns import CompiledTarget
 from wsd_boot.seeds.targets import Target
+from wsd_boot.settings import Settings
 from wsd_boot.text.features import Feature, Template
 
 NEVER_SURE = 2.0
@@ -250,6 +252,10 @@ class WordModel:
             "link": self.link,
         }
         return {name: part for name, part in parts.items() if part}
+
+    def dictionary(self, settings: Settings) -> Dictionary | None:
+        """Return what the WordNet tagger has for this word, if it helped in training."""
+        return self.descriptions.dictionary(self.target, settings) if self.descriptions else None
 
     @cached_property
     def has_no_rival(self) -> bool:

@@ -20,7 +20,7 @@ from wsd_boot.records import Record
 from wsd_boot.tagging.tagger import Tagged, Tagger
 from wsd_boot.text.language import Language, get_language
 from wsd_boot.text.prose import Prose, prose_of
-from wsd_boot.wordnet.inventory import form_of, get_inventory
+from wsd_boot.wordnet.inventory import form_of
 
 ANNOTATION_FORMATS = ("docbin", "prodigy", "doccano", "label-studio")
 SPAN_ATTRIBUTES = ("confidence", "evidence", "definition", "lemmas", "hypernym", "expansion")
@@ -165,10 +165,10 @@ def _label_studio_task(task: Task, tagger: Tagger) -> dict[str, Any]:
 def _choices(record: Record, tagger: Tagger) -> dict[str, str]:
     """Return the label of each sense that a record's word can have, with any definition of it."""
     if record.engine == "wordnet":
-        inventory = get_inventory()
+        inventory = tagger.wordnet.inventory
         return {
             write_label(record.word, sense.key): inventory.synset(sense.synset).definition
-            for sense in inventory.candidates(form_of(record.word), record.pos)
+            for sense in inventory.candidates(form_of(record.word, inventory.language), record.pos)
         }
     definitions = {sense.name: sense.definition for sense in tagger.targets[record.word].senses}
     return {

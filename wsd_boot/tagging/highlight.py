@@ -231,7 +231,9 @@ def sense_label(record: Record) -> str:
     if not (record.sense and record.get("synset")):
         return record.sense or "?"
     # Use WordNet's spelling of the word, which may have capitals.
-    word = next((lemma for lemma in record.lemmas if lemma.lower() == record.word), record.word)
+    word = next(
+        (lemma for lemma in record.lemmas if lemma.lower() == record.word.lower()), record.word
+    )
     synonyms = [lemma for lemma in record.lemmas if lemma != word][:MAX_SYNONYMS]
     if synonyms:
         return f"{word} ({', '.join(synonyms)})"

@@ -29,7 +29,7 @@ from wsd_boot.text.finder import TargetFinder
 from wsd_boot.text.language import Language, fold_case, get_language
 from wsd_boot.text.occurrences import OccurrenceBatch
 from wsd_boot.text.prose import Prose, prose_of
-from wsd_boot.wordnet.bundle import get_bundle, pretrained_encoder
+from wsd_boot.wordnet.bundle import pretrained_encoder
 
 if TYPE_CHECKING:
     from wsd_boot.wordnet.tagger import WordNetTagger
@@ -63,7 +63,9 @@ class Tagger:
         model: A `Model`, its folder, or a list of such. With neither a model nor a glossary, every
             content word gets a WordNet sense.
         glossary: A seed file or mapping whose senses have definitions. It needs no training.
-        language: The glossary's language. The default is the first model's, or else English.
+        language: The language for a glossary or WordNet's senses. The default is the first model's,
+            or the lexicon's, or else English.
+        lexicon: A WN-LMF file or a tab file, whose senses are added to WordNet's.
         encoder: "small" to tag faster with WordNet or a glossary. The default is "small" if the
             first model was trained with that, and otherwise BERT-base.
         engine: "cascade" (the rules, and the encoder where they are unsure), "rules" or "encoder".
@@ -84,7 +86,7 @@ class Tagger:
     def __init__(
         self, model: Models = None, *, glossary: SeedSource | None = None, language: str | None = None,
         engine: Engine = "cascade", min_confidence: float = 0.0, words: Sequence[str] = (),
-        encoder: str | None = None, grain: Grain = "fine",
+        encoder: str | None = None, lexicon: str | None = None, grain: Grain = "fine",
         wordnet: bool = False, alternatives: int = 0, pipeline: str | None = None, closed: bool = False,
     ) -> None:  # fmt: skip
         """Open the models and the glossary, and check the options against them."""
@@ -93,8 +95,11 @@ class Tagger:
         self.models = tuple(filter(None, map(TrainedModel.open, sources)))
         self.uses_wordnet = self.options.wordnet or (not self.models and glossary is None)
         self.encoder = self._choose_encoder(has_use=self.uses_wordnet or glossary is not None)
+        self._language_code = language or (
+            self.models[0].settings.language if self.models else None
+        )
         if glossary is not None:
-            language = language or (self.models[0].settings.language if self.models else "en")
+            language = self._language_code or "en"
             self.models += (TrainedModel.from_glossary(glossary, language, encoder=self.encoder),)
         self._check_models()
         self._check_options()
@@ -200,7 +205,7 @@ class Tagger:
                         encoder.fingerprint for encoder in model.glossary_answerer.encoders()
                     ]
         if self.uses_wordnet:
-            encoders.append(self._wordnet.fingerprint)
+            encoders.append(self.wordnet.bundle.fingerprint)
         models = [model.fingerprint for model in self.models]
         description = repr((__version__, models, self.options, encoders))
         return hashlib.sha256(description.encode()).hexdigest()[:16]
@@ -234,15 +239,18 @@ class Tagger:
         options = self.options
         if self.uses_wordnet and options.engine == "rules":
             raise InputError("WordNet tagging has no engine 'rules'. Give --model alone.")
-        has_wordnet_option = options.pipeline or options.alternatives or options.grain != "fine"
+        is_coarse = options.grain != "fine"
+        has_wordnet_option = (
+            options.pipeline or options.alternatives or options.lexicon or is_coarse
+        )
         if has_wordnet_option and not self.uses_wordnet:
             raise InputError(
-                "pipeline, grain and alternatives are for WordNet's senses. Add --wordnet."
+                "pipeline, grain, alternatives and lexicon are for WordNet's senses. Add --wordnet."
             )
-        if options.language and not any(model.glossary for model in self.models):
-            raise InputError(
-                "language is for a glossary. A model has its own, and WordNet's is English."
-            )
+        if self.uses_wordnet:
+            self.wordnet.bundle.check_grain(options.grain)
+        elif options.language and not any(model.glossary for model in self.models):
+            raise InputError("language is for a glossary or WordNet's senses. A model has its own.")
 
     def _check_words(self) -> None:
         """Raise an `InputError` if the option `words` names a word that this tagger cannot tag."""
@@ -253,7 +261,7 @@ class Tagger:
                 raise InputError(
                     f"The model has no word {word!r}. {did_you_mean(word, self.targets)}"
                 )
-            if not self._wordnet.knows(word):
+            if not self.wordnet.knows(word):
                 raise InputError(f"WordNet has no word {word!r}. Check its spelling.")
 
     @cached_property
@@ -266,7 +274,9 @@ class Tagger:
     @property
     def _language(self) -> Language:
         """Return the language in which documents are cleaned."""
-        return get_language(self.models[0].settings.language if self.models else "en")
+        return get_language(
+            self.models[0].settings.language if self.models else self.wordnet.inventory.language
+        )
 
     @cached_property
     def _defined_answers(self) -> dict[TrainedModel, DefinedAnswers]:
@@ -287,11 +297,13 @@ class Tagger:
         return DefinitionReader(abbreviations, self._language)
 
     @cached_property
-    def _wordnet(self) -> "WordNetTagger":
+    def wordnet(self) -> "WordNetTagger":
         """Return the WordNet tagger. It is imported on first use, so that other tagging starts fast."""
+        from wsd_boot.wordnet.lexicon_bundle import bundle_for
         from wsd_boot.wordnet.tagger import WordNetTagger
 
-        return WordNetTagger(self.options, get_bundle(self.encoder))
+        language = None if self._language_code == "xx" else self._language_code
+        return WordNetTagger(self.options, bundle_for(language, self.options.lexicon, self.encoder))
 
     def _clean_and_tag(self, documents: list[Document], parsed: Sequence[Any]) -> list[Tagged]:
         """Tag each document's cleaned text, and return records that point into the original.
@@ -429,7 +441,7 @@ class Tagger:
             [(record["start"], record["end"]) for record in records]
             for records in records_by_document
         ]
-        additions = self._wordnet.tag(documents, taken_spans, parsed)
+        additions = self.wordnet.tag(documents, taken_spans, parsed)
         for records, wordnet_records in zip(records_by_document, additions, strict=True):
             if self.has_abbreviations:
                 for record in wordnet_records:

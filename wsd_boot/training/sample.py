@@ -28,7 +28,8 @@ from wsd_boot.learners.geometry import neighbour_graph, principal_space
 from wsd_boot.learners.guided import most_confident
 from wsd_boot.learners.prediction import Floats, Labels, Matrix, softmax
 from wsd_boot.model.descriptions import Descriptions, SentenceComparison, describe
-from wsd_boot.model.measures import target_measures, wordnet_measures, wordnet_prediction_for
+from wsd_boot.model.dictionary import Dictionary
+from wsd_boot.model.measures import target_measures, wordnet_measures
 from wsd_boot.model.parameters import StaticVectors
 from wsd_boot.model.scorer import Measures, Scorer
 from wsd_boot.model.wordnet_link import (
@@ -36,7 +37,6 @@ from wsd_boot.model.wordnet_link import (
     WordNetLink,
     link_measures,
     link_senses,
-    synsets_of,
 )
 from wsd_boot.seeds.targets import Target
 from wsd_boot.settings import Settings
@@ -149,10 +149,15 @@ class EncodedSample:
         return describe(self.target, self.settings, self.static_vectors)
 
     @cached_property
+    def dictionary(self) -> Dictionary | None:
+        """What the WordNet tagger has for this word, or None if it cannot be used."""
+        return self.descriptions.dictionary(self.target, self.settings)
+
+    @cached_property
     def wordnet(self) -> WordNetPrediction | None:
         """The WordNet tagger's prediction, or None if it cannot be used for this word."""
-        return wordnet_prediction_for(
-            self.settings, self.target, self.descriptions, self.occurrences, self.encoded.raw
+        return (
+            self.dictionary.predict(self.occurrences, self.encoded.raw) if self.dictionary else None
         )
 
     @cached_property
@@ -182,7 +187,7 @@ class EncodedSample:
         is_defined = any(sense.definition for sense in self.target.senses)
         if self.settings.language == "en" and not (self.wordnet or is_defined):
             return {}  # An encoder of the user's own choice needs no second download.
-        by_definitions = is_defined and not (self.wordnet and synsets_of(self.target))
+        by_definitions = is_defined and not (self.wordnet and self.wordnet.candidates)
         try:
             comparison = SentenceComparison.of(self.target, self.settings, by_definitions)
             return comparison.measures(self.occurrences)
@@ -203,14 +208,18 @@ class EncodedSample:
     @cached_property
     def link_measures(self) -> Measures | None:
         """The inputs of the linker, or None if WordNet cannot help with this word."""
-        if not (self.wordnet and synsets_of(self.target) and self.sentence_measures):
+        if not (
+            self.dictionary and self.wordnet and self.wordnet.candidates and self.sentence_measures
+        ):
             return None
         seeded = SeededOccurrences(self.wordnet.synsets, self.seed_weights)
-        return link_measures(self.target, self.descriptions, seeded)
+        return link_measures(self.target, self.dictionary, self.descriptions, seeded)
 
     def link(self, linker: Scorer) -> WordNetLink | None:
         """Share each of the word's WordNet synsets among its senses. Return None if that cannot be done."""
-        return link_senses(self.target, self.link_measures, linker) if self.link_measures else None
+        if not (self.dictionary and self.link_measures):
+            return None
+        return link_senses(self.target, self.dictionary, self.link_measures, linker)
 
     def measures(self, link: WordNetLink | None) -> Measures:
         """Measure all that is known of the sample before the bootstrap, as input for the scorer.

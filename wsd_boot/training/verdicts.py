@@ -9,7 +9,6 @@ import numpy as np
 
 from wsd_boot.encoding.vectors import embed_definitions, embed_occurrences, sentence_encoder_name
 from wsd_boot.learners.prediction import Labels
-from wsd_boot.model.wordnet_link import synsets_of
 from wsd_boot.model.words import Verdict, WordModel
 from wsd_boot.seeds.targets import mark_target
 from wsd_boot.settings import Settings
@@ -68,7 +67,7 @@ def with_verdict(word: WordModel, sample: EncodedSample) -> WordModel:
         expected_accuracy=round(expected_accuracy, 3),
         advice=_advice(word, contradictions, expected_accuracy),
         is_doubtful=bool(contradictions) or expected_accuracy < RELIABLE,
-        wordnet=tuple(_linked_synsets(word, sense) for sense in senses),
+        wordnet=tuple(_linked_synsets(word, sample, sense) for sense in senses),
         contradictions=tuple(
             tuple(c.sentence for c in contradictions if c.sense == sense) for sense in senses
         ),
@@ -87,14 +86,14 @@ def _advice(word: WordModel, contradictions: list[_Contradiction], expected_accu
     return "Tag your text, and read a few answers."
 
 
-def _linked_synsets(word: WordModel, sense: int) -> tuple[str, ...]:
+def _linked_synsets(word: WordModel, sample: EncodedSample, sense: int) -> tuple[str, ...]:
     """Describe the WordNet synsets that belong to a sense more likely than not, the commonest first."""
-    if not word.link or sense == word.target.other:
+    if not (word.link and sample.wordnet) or sense == word.target.other:
         return ()
     chances = word.link.chances[:, sense]
     shares = word.link.shares * chances
     is_shown = (chances > 0.5) & (shares >= MINOR_SYNSET * shares.sum())
-    synsets = (get_inventory().synset(candidate.synset) for candidate in synsets_of(word.target))
+    synsets = (get_inventory().synset(candidate.synset) for candidate in sample.wordnet.candidates)
     names = [f"{synset.name}: {synset.definition}" for synset in synsets]
     names.append("a name that WordNet lacks")  # The link's last row.
     commonest_first = np.argsort(-shares, kind="stable")

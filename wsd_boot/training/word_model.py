@@ -329,7 +329,10 @@ def _cascade_threshold(word: WordModel, sample: EncodedSample) -> float:
     if word.has_no_rival:
         return NEVER_SURE
     spelling, pos = sample.target.word, sample.target.pos
-    encoder_checks_pos = bool(sample.wordnet and pos) and not sample.settings.pipeline
+    settings = sample.settings
+    encoder_checks_pos = (
+        sample.wordnet and pos and settings.language == "en" and not settings.pipeline
+    )
     if encoder_checks_pos and candidate_senses(spelling, pos) != candidate_senses(spelling):
         return NEVER_SURE
     return SURE_ENOUGH
@@ -370,7 +373,7 @@ def _encoder_answers(word: WordModel, sample: EncodedSample) -> list[Answer | No
     }
     answers: list[Answer | None] = []
     for contexts in read_contexts(OccurrenceBatch.of(sample.occurrences), settings):
-        decisions = Decisions(contexts, rulebook, closed=False)
+        decisions = Decisions(contexts, rulebook, closed=False, cached=True)
         decisions.ask_encoder(
             "encoder", lambda asked: np.array([vectors[o.context] for o in asked])
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from wsd_boot.learners.prediction import Floats, logistic, softmax
 from wsd_boot.settings import Grain
+from wsd_boot.text.finder import UNSPACED_SCRIPT
 from wsd_boot.text.occurrences import cut_into_lists
 from wsd_boot.wordnet.bundle import (
     KINDS,
@@ -127,7 +128,9 @@ class EncodedSegments:
         forms = {}
         for segment_index, segment in enumerate(self.segments):
             for word, form in enumerate(segment.forms()):
-                if self.inventory.is_word(form) and _may_have_sense(segment, word, form):
+                if self.inventory.has_word(form, segment.cases[word]) and _may_have_sense(
+                    segment, word, form
+                ):
                     forms[segment_index, word] = form
         analyses = []
         kind_chances = self._kind_chances(list(forms))
@@ -161,6 +164,8 @@ class EncodedSegments:
         if given_kind is not None and given_kind in possible:
             return given_kind, 1.0
         pos = max(possible, key=possible.__getitem__)
+        if self.inventory.language != "en":  # Its wordnet may lack the word's true part of speech.
+            return pos, possible[pos]
         is_content_word = 1 - chances["none"] - chances["name"]
         return pos, is_content_word * possible[pos] / sum(possible.values())
 
@@ -243,13 +248,12 @@ class EncodedSegments:
             Shape (phrases, 3). The columns are the phrase network's log odds, how far the phrase's
             `best_likeness` exceeds the highest of its words', and 1 for the intercept.
         """
-        columns = self.bundle.senses
         word_likeness = {(word.segment_index, word.first): word.best_likeness for word in words}
         rows, facts, leads = [], [], []
         for phrase in phrases:
             index = phrase.segment_index
             sense = phrase.candidates[0]
-            counts = columns["passed"][sense.number], columns["taken"][sense.number]
+            counts = self.bundle.phrase_counts(sense)
             # The network learned from adjacent words, so a split verb is described as if it were so.
             first = phrase.last - 1 if phrase.is_split else phrase.first
             facts.append(phrase_facts(self.segments[index], first, phrase.last, sense, counts))
@@ -316,7 +320,7 @@ class EncodedSegments:
             form = segment.joined_form(analysis.word_indices)
         else:
             form = segment.form(analysis.first, analysis.last)
-        case = segment.cases[analysis.first]
+        case = self.inventory.telling_case(form, segment.cases[analysis.first])
         return [spelling_class(form, case, sense) for sense in analysis.candidates]
 
     def choices(self, analysis: Analysis, grain: Grain) -> list[Choice]:
@@ -367,11 +371,14 @@ class EncodedSegments:
 def _may_have_sense(segment: Segment, word: int, form: str) -> bool:
     """Return whether the word at this index, spelt `form`, is of a sort that can get a sense.
 
-    Numbers, single letters, stop words, what follows an apostrophe, and the "don" of "don't" cannot.
+    Numbers and single letters cannot. Nor, in English, can stop words, what follows an apostrophe,
+    and the "don" of "don't".
     """
     start, end = segment.words[word]
-    if len(form) < 2 or form[0].isdigit():
+    if not form or form[0].isdigit() or (len(form) < 2 and not UNSPACED_SCRIPT.match(form)):
         return False
+    if segment.language != "en":
+        return True
     if word > 0:
         _, previous_end = segment.words[word - 1]
         if segment.text[previous_end:start] in ("'", "’"):

@@ -7,7 +7,7 @@ lemmas and definition), and three small networks that read the encoder's word ve
 - the *phrase* network says whether some words are meant as one WordNet entry;
 - the *query* network maps an occurrence into the space of the senses' and the glosses' vectors.
 
-BERT and the small encoder each have their own networks, and share the rest.
+BERT, the small encoder and the multilingual one each have their own networks, and share the rest.
 `python evaluation/wordnet_bundle`, in a clone of the repository, writes the files.
 """
 
@@ -24,8 +24,9 @@ from safetensors.numpy import load_file
 
 from wsd_boot.encoding.checkpoints import SMALL
 from wsd_boot.encoding.encoder import ENGLISH, LAST_FOUR, LAST_LAYER, Encoder, get_encoder
+from wsd_boot.encoding.vectors import MULTILINGUAL_MINILM
 from wsd_boot.errors import InputError
-from wsd_boot.settings import Settings
+from wsd_boot.settings import Grain, Settings
 from wsd_boot.wordnet.inventory import (
     DATA,
     POS_TAGS,
@@ -39,9 +40,13 @@ from wsd_boot.wordnet.segments import CASES, Segment
 
 Array = NDArray[np.float32]
 
-NETWORK_FILES = {ENGLISH: "networks.safetensors", SMALL: "small-networks.safetensors"}
+NETWORK_FILES = {
+    ENGLISH: "networks.safetensors",
+    SMALL: "small-networks.safetensors",
+    MULTILINGUAL_MINILM: "multilingual-networks.safetensors",
+}
 """The file of the networks that read each encoder's vectors."""
-LAYERS = {ENGLISH: LAST_FOUR, SMALL: LAST_LAYER}
+LAYERS = {ENGLISH: LAST_FOUR, SMALL: LAST_LAYER, MULTILINGUAL_MINILM: LAST_LAYER}
 """The layers of each encoder that its networks read."""
 PASSAGE_WORDS = 16
 """The most words that either encoder reads for an occurrence of a user's word."""
@@ -112,8 +117,12 @@ class Bundle:
         self._packed_glosses = np.load(folder / "glosses.npy", mmap_mode="r")
         self.layers = LAYERS[encoder]
         self._networks_path = folder / NETWORK_FILES[encoder]
-        # The small encoder comes with the package, so it has only one revision.
-        self._encoder_id = encoder, None if encoder == SMALL else about["revision"]
+        self._encoder_id = encoder, about["revisions"].get(encoder)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Return a string for cache keys that changes with the encoder or a rebuilt bundle."""
+        return f"{self.encoder.fingerprint} {self.calibration}"
 
     @property
     def encoder(self) -> Encoder:
@@ -133,7 +142,7 @@ class Bundle:
             revision=revision,
             layers=self.layers,
             top_layer_for_target=len(self.layers) > 1,
-            passage_words=PASSAGE_WORDS,
+            passage_words=None if encoder == MULTILINGUAL_MINILM else PASSAGE_WORDS,
         )
 
     def can_read(self, settings: Settings) -> bool:
@@ -159,9 +168,26 @@ class Bundle:
         columns = self.senses
         vectors = self.vectors[columns["row"][senses]]
         products = np.vecdot(vectors, queries) * columns["scale"][senses] if np.ndim(queries) else 0
-        spelling = np.float32(0) if spellings is None else self.networks.spelling_bias[spellings]
-        prior = PRIOR_WEIGHT * (columns["bias"][senses] + spelling)
-        return self.calibration.sharpness * (products + prior)
+        scores = self.calibration.sharpness * (
+            products + PRIOR_WEIGHT * columns["bias"][senses].astype(np.float32)
+        )
+        return scores + self.spelling_scores(spellings)
+
+    def spelling_scores(self, spellings: Any) -> Any:
+        """Return what each `spelling_class` adds to a sense's score, or 0 for None."""
+        if spellings is None:
+            return 0
+        return self.calibration.sharpness * PRIOR_WEIGHT * self.networks.spelling_bias[spellings]
+
+    def sense_vectors(self, senses: Sequence[WordNetSense]) -> Array:
+        """Return the vectors whose products with a query score these senses."""
+        numbers = [sense.number for sense in senses]
+        scales = self.calibration.sharpness * self.senses["scale"][numbers].astype(np.float32)
+        return self.vectors[self.senses["row"][numbers]] * scales[:, None]
+
+    def phrase_counts(self, sense: WordNetSense) -> tuple[int, int]:
+        """Return how often SemCor's annotators passed over a phrase, and how often they took it."""
+        return self.senses["passed"][sense.number], self.senses["taken"][sense.number]
 
     def glosses(self, synsets: list[int]) -> Array:
         """Return the vectors of some synsets' glosses, shape (synsets, dimensions).
@@ -184,6 +210,11 @@ class Bundle:
         """Return all the senses of the coarse group whose first sense is `head`."""
         return [sense for sense in self.inventory.entries(head.form) if self.head(sense) == head]
 
+    def check_grain(self, grain: Grain) -> None:
+        """Raise an `InputError` if coarse senses are asked for in a language that has none."""
+        if grain == "coarse" and self.inventory.language != "en":
+            raise InputError("Only English has coarse senses. Leave out --grain.")
+
     def coarse_key(self, key: str) -> str:
         """Return the sense key that stands for this key's coarse group.
 
@@ -199,7 +230,7 @@ def pretrained_encoder(name: str | None) -> str | None:
     Raises:
         InputError: No networks were trained for that encoder.
     """
-    if name not in (None, *NETWORK_FILES):
+    if name not in (None, SMALL, ENGLISH):
         raise InputError(
             f"WordNet tagging and glossaries cannot use the encoder {name!r}. Give {SMALL!r}, or "
             "leave it out for BERT-base. Any other encoder is for `train`."
@@ -276,6 +307,7 @@ def word_facts(form: str, case: int, inventory: Inventory) -> tuple[float, ...]:
     senses_by_pos = [inventory.candidates(form, pos) for pos in POS_TAGS]
     log_counts = [math.log1p(len(senses)) for senses in senses_by_pos]
     only_names = all(sense.capitalised for senses in senses_by_pos for sense in senses)
+    case = inventory.telling_case(form, case)
     return *_one_hot(case, len(CASES)), *log_counts, float(only_names)
 
 

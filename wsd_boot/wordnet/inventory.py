@@ -18,6 +18,7 @@ import orjson
 import pyarrow as pa
 
 from wsd_boot.files.cache import cached_bytes
+from wsd_boot.text.language import normalise_unicode, strip_typography
 
 DATA = Path(__file__).with_name("data")
 """The folder of the shipped tables and networks."""
@@ -70,9 +71,9 @@ class Synset(NamedTuple):
 
     name: str
     """NLTK's name for it, such as "bank.n.01"."""
-    offset: int
+    offset: int | None
     """Its byte offset in WordNet's data file, which identifies it within a part of speech."""
-    supersense: str
+    supersense: str | None
     """Its broad class, such as "noun.object"."""
     definition: str
     lemmas: tuple[str, ...]
@@ -87,12 +88,15 @@ class Inventory:
     dictionary has to be built at start-up.
 
     Attributes:
+        language: The code of its words' language.
         keys: Every sense's key, in the order of the rows.
         supersenses: The names of the broad classes of synsets.
         irregular: For each part of speech, a map from an irregular form to its base forms.
         entries, candidates, is_word, bases, synset: Cached versions of the private methods that
             have these names.
     """
+
+    language = "en"
 
     def __init__(self, folder: Path) -> None:
         """Open the tables in a folder such as `DATA`."""
@@ -105,7 +109,12 @@ class Inventory:
         self._synset_columns = {name: synsets[name].chunk(0) for name in Synset._fields}
         self.supersenses: list[str] = synsets["supersense"].chunk(0).dictionary.to_pylist()
         self.irregular = orjson.loads((folder / "irregular.json").read_bytes())
+        self.synset_count = len(synsets)
         self._forms = _forms_of_keys(self.keys)
+        self._cache_lookups()
+
+    def _cache_lookups(self) -> None:
+        """Make the cached versions of the look-ups."""
         self.entries = lru_cache(2**15)(self._entries)
         self.candidates = lru_cache(2**16)(self._candidates)
         self.is_word = lru_cache(2**15)(self._is_word)
@@ -120,6 +129,46 @@ class Inventory:
             row, key, form, POS_TAGS[pos[row]], synset[row], rank[row], capital[row] > 0
         )
 
+    def lemma(self, sense: WordNetSense) -> str:
+        """Return a sense's lemma, as records give it."""
+        return sense.key.partition("%")[0].replace("_", " ")
+
+    def senses_of(self, synset: int) -> list[WordNetSense]:
+        """Return the senses of the synset in this row."""
+        forms = dict.fromkeys(map(form_of, self.synset(synset).lemmas))
+        return [sense for form in forms for sense in self.entries(form) if sense.synset == synset]
+
+    @cached_property
+    def synset_ids(self) -> list[str]:
+        """The id of each synset as SemEval's keys write it, such as "wn:08420278n"."""
+        names, offsets = (self._synset_columns[name].to_pylist() for name in ("name", "offset"))
+        letters = (name.rsplit(".", 2)[1].replace("s", "a") for name in names)
+        return [f"wn:{offset:08}{pos}" for offset, pos in zip(offsets, letters, strict=True)]
+
+    @cached_property
+    def synset_rows(self) -> dict[str, int]:
+        """The row of each synset, by its id and by its id in the Interlingual Index, such as "i35545".
+
+        That index numbers the adjectives, adverbs, verbs and nouns in turn, in order of offset.
+        """
+        rows = {synset_id: row for row, synset_id in enumerate(self.synset_ids)}
+        in_order = sorted(rows, key=lambda synset_id: ("arvn".index(synset_id[-1]), synset_id))
+        return rows | {
+            f"i{number}": rows[synset_id] for number, synset_id in enumerate(in_order, 1)
+        }
+
+    def telling_case(self, form: str, case: int) -> int:
+        """Return a word's letter case as a sign of its sense. In English it is the case as written."""
+        return case
+
+    def has_word(self, form: str, case: int) -> bool:
+        """Return whether a word of a text, in one of `segments.CASES`, has any sense."""
+        return self.is_word(form)
+
+    def how_found(self, sense: WordNetSense, form: str) -> list[str]:
+        """Return evidence that says how a candidate was found, which in WordNet needs no saying."""
+        return []
+
     def has_prefix(self, prefix: str) -> bool:
         """Return whether any form in WordNet starts with this prefix."""
         row = bisect_left(self._forms, prefix)
@@ -131,7 +180,7 @@ class Inventory:
         If WordNet lacks the lemma in this part of speech, it is read as an inflected form. If that
         fails too, or `pos` is None, the senses of every part of speech are returned.
         """
-        form = form_of(lemma)
+        form = form_of(lemma, self.language)
         senses = tuple(sense for sense in self.entries(form) if sense.pos == pos)
         if pos and not senses:
             senses = self.candidates(form, pos)
@@ -215,10 +264,14 @@ class Inventory:
 
     def _entries(self, form: str) -> tuple[WordNetSense, ...]:
         """Return the senses of exactly this form, in every part of speech."""
+        return tuple(map(self.sense, self._rows_of(form)))
+
+    def _rows_of(self, form: str) -> range:
+        """Return the rows of the sorted forms that are exactly this one."""
         first = end = bisect_left(self._forms, form)
         while end < len(self._forms) and self._forms[end] == form:
             end += 1
-        return tuple(map(self.sense, range(first, end)))
+        return range(first, end)
 
     def _synset(self, row: int) -> Synset:
         """Return the synset in this row of the synsets' table."""
@@ -254,20 +307,24 @@ def _open_inventory(folder: Path) -> Inventory:
 
 
 @lru_cache(2**15)
-def wordnet_spelling(text: str) -> str:
-    """Spell text for look-up: in lower case, without accents, and with `_` for spaces and hyphens.
+def wordnet_spelling(text: str, language: str = "en") -> str:
+    """Spell text for look-up: in lower case, and with `_` for spaces and hyphens.
+
+    English loses its accents too, since WordNet has none.
 
     Example:
-        >>> wordnet_spelling("Far-off Café")
-        'far_off_cafe'
+        >>> wordnet_spelling("Far-off Café"), wordnet_spelling("Café", "es")
+        ('far_off_cafe', 'café')
     """
-    if not text.isascii():
+    if language != "en":
+        text = strip_typography(normalise_unicode(text))
+    elif not text.isascii():
         letters = unicodedata.normalize("NFKD", text.replace("’", "'"))
         text = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return _SEPARATORS.sub("_", text.lower())
 
 
-def form_of(lemma_or_key: str) -> str:
+def form_of(lemma_or_key: str, language: str = "en") -> str:
     """Return the form under which the inventory lists a lemma, or the lemma of a sense key.
 
     A final full stop is dropped, because words cut from a text never include one.
@@ -277,7 +334,7 @@ def form_of(lemma_or_key: str) -> str:
         ('bank', 'u.s', 'percent')
     """
     lemma = lemma_or_key.partition("%")[0]
-    return wordnet_spelling(lemma).rstrip(".") or SYMBOLS.get(lemma_or_key, "")
+    return wordnet_spelling(lemma, language).rstrip(".") or SYMBOLS.get(lemma_or_key, "")
 
 
 def _normalise_key(key: str) -> str:

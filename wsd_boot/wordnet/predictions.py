@@ -19,6 +19,7 @@ from wsd_boot.wordnet.bundle import (
 )
 from wsd_boot.wordnet.inventory import (
     POS_TAGS,
+    Inventory,
     WordNetSense,
     form_of,
     get_inventory,
@@ -36,6 +37,8 @@ Spelling = tuple[str, int]
 class WordNetPrediction(NamedTuple):
     """The WordNet tagger's outputs for some occurrences of one word, with a row for each."""
 
+    candidates: Sequence[WordNetSense]
+    """The word's senses in WordNet. There may be none."""
     queries: Vectors
     """Unit vectors in the space of WordNet's senses."""
     kinds: Floats
@@ -65,16 +68,18 @@ def predict_wordnet(
         candidates: The word's senses in WordNet. There may be none.
     """
     queries = wordnet_queries(bundle, vectors)
-    spellings = [_spelling_of(occurrence) for occurrence in occurrences]
+    spellings = [_spelling_of(occurrence, bundle.inventory) for occurrence in occurrences]
     kinds = _kind_chances(bundle, vectors, spellings)
     if not candidates:
-        return WordNetPrediction(queries, kinds, np.zeros((len(kinds), 0)), np.zeros(len(kinds)))
+        return WordNetPrediction(
+            candidates, queries, kinds, np.zeros((len(kinds), 0)), np.zeros(len(kinds))
+        )
 
     chances = _sense_chances(bundle, queries, spellings, kinds, candidates)
     with_name = normalise_rows(np.column_stack([chances, _chance_of_kinds(kinds, ["name"])]))
     cosines = queries @ bundle.glosses([sense.synset for sense in candidates]).T
     gloss_likeness = (cosines * normalise_rows(chances)).sum(axis=1)
-    return WordNetPrediction(queries, kinds, with_name, gloss_likeness)
+    return WordNetPrediction(candidates, queries, kinds, with_name, gloss_likeness)
 
 
 def wordnet_queries(bundle: Bundle, vectors: Vectors) -> Vectors:
@@ -89,11 +94,12 @@ def wordnet_queries(bundle: Bundle, vectors: Vectors) -> Vectors:
     return networks.query(networks.standardise(targets), networks.standardise(windows))
 
 
-def _spelling_of(occurrence: Occurrence) -> Spelling:
+def _spelling_of(occurrence: Occurrence, inventory: Inventory) -> Spelling:
     """Return an occurrence's form and letter case, allowing for a capital that starts a sentence."""
     previous_mark = occurrence.left.rstrip()[-1:]
     starts_sentence = not previous_mark or previous_mark in '.!?:"“‘'
-    return wordnet_spelling(occurrence.text), case_of(occurrence.text, starts_sentence)
+    form = wordnet_spelling(occurrence.text, inventory.language)
+    return form, inventory.telling_case(form, case_of(occurrence.text, starts_sentence))
 
 
 def _kind_chances(bundle: Bundle, vectors: Vectors, spellings: list[Spelling]) -> Floats:
@@ -160,9 +166,15 @@ def _chance_of_kinds(kinds: Floats, wanted: list[str]) -> Floats:
     return kinds[:, [KINDS.index(kind) for kind in wanted]].sum(axis=1)
 
 
-def candidate_senses(word: str, pos: str | None = None) -> list[WordNetSense]:
-    """Return one sense for each synset of a word, in one part of speech (such as "noun") or in all."""
+def candidate_senses(
+    word: str, pos: str | None = None, inventory: Inventory | None = None
+) -> list[WordNetSense]:
+    """Return one sense for each synset of a word, in one part of speech (such as "noun") or in all.
+
+    The inventory is WordNet's unless another is given.
+    """
+    inventory = inventory or get_inventory()
     letters = POS_LETTERS[pos] if pos else POS_TAGS
-    form = form_of(word)
-    senses = (sense for letter in letters for sense in get_inventory().candidates(form, letter))
+    form = form_of(word, inventory.language)
+    senses = (sense for letter in letters for sense in inventory.candidates(form, letter))
     return list({sense.synset: sense for sense in senses}.values())

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from wsd_boot.errors import InputError
 from wsd_boot.files.locations import find_nltk_corpus
 from wsd_boot.gold.instances import Instance, pos_letter
 from wsd_boot.settings import Grain
 from wsd_boot.text.language import strip_typography
 from wsd_boot.wordnet.analysis import Analysis, EncodedSegments, in_groups
-from wsd_boot.wordnet.bundle import Bundle, get_bundle, pretrained_encoder
-from wsd_boot.wordnet.inventory import POS_TAGS, WordNetSense, form_of, get_inventory
+from wsd_boot.wordnet.bundle import Bundle
+from wsd_boot.wordnet.inventory import POS_TAGS, Inventory, WordNetSense, form_of, get_inventory
+from wsd_boot.wordnet.lexicon_bundle import bundle_for
 from wsd_boot.wordnet.segments import PLAIN, Segment, find_phrases, segments
 
 Ranked = list[tuple[WordNetSense, float]]
@@ -29,19 +29,19 @@ class Question(NamedTuple):
 
 
 def rank_senses(
-    instances: Sequence[Instance], grain: Grain = "fine", encoder: str | None = None
+    instances: Sequence[Instance], bundle: Bundle, grain: Grain = "fine"
 ) -> list[Ranked]:
     """Rank each instance's senses, given its span, its lemma and perhaps its part of speech.
 
     An instance whose lemma WordNet lacks gets an empty list. At the coarse grain, each group of
-    senses is represented by its first. `encoder` is "small", or None for BERT.
+    senses is represented by its first.
     """
-    of_lemma = get_inventory().of_lemma
+    of_lemma = bundle.inventory.of_lemma
     questions = [
         Question(instance.text, instance.start, instance.end, of_lemma(instance.word, instance.pos))
         for instance in instances
     ]
-    return _rank_questions(questions, get_bundle(encoder), grain)
+    return _rank_questions(questions, bundle, grain)
 
 
 def lesk(
@@ -62,7 +62,7 @@ def lesk(
         ambiguous_word: The word's lemma, or its form in the sentence.
         pos: Its part of speech, if that is known: WordNet's letter, or a Penn or universal tag.
         synsets: NLTK synsets to choose among, in place of all the word's.
-        lang: The language, which must be "eng".
+        lang: The code of the language, such as "spa". Its wordnet must be on disk.
         encoder: "small" for the small encoder, or None for BERT-base.
 
     Returns:
@@ -75,14 +75,15 @@ def lesk(
     from nltk.corpus import wordnet
 
     find_nltk_corpus("wordnet")
-    if lang != "eng":
-        raise InputError(f"WordNet tagging is for English, not {lang!r}.")
+    bundle = bundle_for(lang, encoder=encoder)
     text = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
     # A tag such as "DT" has no letter in WordNet, so no sense matches it.
     pos_letters = (pos_letter(pos) or "") if pos else POS_TAGS
     allowed = None if synsets is None else list(synsets)
-    question = _first_occurrence(strip_typography(text), ambiguous_word, pos_letters)
-    (ranked,) = _rank_questions([question], get_bundle(pretrained_encoder(encoder)))
+    question = _first_occurrence(
+        strip_typography(text), ambiguous_word, pos_letters, bundle.inventory
+    )
+    (ranked,) = _rank_questions([question], bundle)
     for sense, _ in ranked:
         synset = wordnet.synset(get_inventory().synset(sense.synset).name)
         if allowed is None or synset in allowed:
@@ -95,32 +96,32 @@ def lesk(
     return None
 
 
-def _first_occurrence(text: str, word: str, pos_letters: str) -> Question:
+def _first_occurrence(text: str, word: str, pos_letters: str, inventory: Inventory) -> Question:
     """Make a question of the first occurrence of a word or phrase in a text, in any inflection.
 
     Where the text has `word` exactly, every lemma of that form is a candidate: "saw" may be "see".
     If the text lacks the word, the word is put in front of it, so that it still serves as context.
     """
-    form = form_of(word) or word
-    for segment in segments(text):
+    form = form_of(word, inventory.language) or word
+    for segment in segments(text, inventory=inventory):
         single_words = {(index, index) for index in range(len(segment.words))}
-        phrases = {(first, last) for first, last, _ in find_phrases(segment, get_inventory())}
+        phrases = {(first, last) for first, last, _ in find_phrases(segment, inventory)}
         for first, last in sorted(single_words | phrases):
             written = segment.form(first, last)
             senses = [
                 sense
-                for sense in _candidates(written, pos_letters)
+                for sense in _candidates(written, pos_letters, inventory)
                 if form in (written, sense.form)
             ]
             if senses:
                 start, end = segment.span(first, last)
                 return Question(text, segment.offset + start, segment.offset + end, senses)
-    return Question(f"{word}: {text}", 0, len(word), _candidates(form, pos_letters))
+    return Question(f"{word}: {text}", 0, len(word), _candidates(form, pos_letters, inventory))
 
 
-def _candidates(form: str, pos_letters: str) -> list[WordNetSense]:
+def _candidates(form: str, pos_letters: str, inventory: Inventory) -> list[WordNetSense]:
     """Return the senses that a form may have in any of some parts of speech, such as "nv"."""
-    return [sense for pos in pos_letters for sense in get_inventory().candidates(form, pos)]
+    return [sense for pos in pos_letters for sense in inventory.candidates(form, pos)]
 
 
 def _rank_questions(
@@ -128,7 +129,7 @@ def _rank_questions(
 ) -> list[Ranked]:
     """Rank each question's candidates. One with no candidates or an empty span gets an empty list."""
     ranked: dict[int, Ranked] = defaultdict(list)
-    for group in in_groups(_group_by_segment(questions)):
+    for group in in_groups(_group_by_segment(questions, bundle.inventory)):
         encoded = EncodedSegments([segment for _, segment in group], bundle)
         # A question has an analysis for each part of speech among its candidates.
         analyses, question_numbers = [], []
@@ -146,7 +147,9 @@ def _rank_questions(
     return [sorted(ranked[number], key=lambda pair: -pair[1]) for number in range(len(questions))]
 
 
-def _group_by_segment(questions: Sequence[Question]) -> list[tuple[list[int], Segment]]:
+def _group_by_segment(
+    questions: Sequence[Question], inventory: Inventory
+) -> list[tuple[list[int], Segment]]:
     """Find the segment of each answerable question, so that a shared one is encoded only once.
 
     Returns:
@@ -157,7 +160,7 @@ def _group_by_segment(questions: Sequence[Question]) -> list[tuple[list[int], Se
     for number, question in enumerate(questions):
         if question.candidates and question.start < question.end:
             if question.text not in segments_of:
-                segments_of[question.text] = list(segments(question.text))
+                segments_of[question.text] = list(segments(question.text, inventory=inventory))
             segment = _segment_of(question, segments_of[question.text])
             key = (segment.text, segment.offset, *segment.words)
             numbers, _ = groups.setdefault(key, ([], segment))
@@ -185,5 +188,9 @@ def _segment_of(question: Question, text_segments: list[Segment]) -> Segment:
     spans.append((question.start - low, question.end - low))
     words = sorted(zip(spans, [*segment.cases, PLAIN], strict=True))
     return Segment(
-        low, question.text[low:high], [span for span, _ in words], [case for _, case in words]
+        low,
+        question.text[low:high],
+        [span for span, _ in words],
+        [case for _, case in words],
+        segment.language,
     )

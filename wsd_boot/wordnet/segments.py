@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from wsd_boot.encoding.encoder import Passage
+from wsd_boot.text.finder import UNSPACED_SCRIPT
 from wsd_boot.text.occurrences import CONTEXT_BREAK
 from wsd_boot.text.prose import without_addresses
 from wsd_boot.wordnet.inventory import POS_TAGS, Inventory, get_inventory, wordnet_spelling
@@ -20,7 +21,7 @@ WordSpans = list[tuple[int, int]]
 WORD = re.compile(
     r"""
     \d+(?:[.,]\d+)+                         # a number such as 3.5 or 1,000
-    | [^\W_](?:[^\W_]|[\u0300-\u036f])*     # letters and digits, with any combining accents
+    | [^\W_](?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0980-\u0e4e])*  # letters and digits, with marks
     """,
     re.VERBOSE,
 )
@@ -28,7 +29,8 @@ SENTENCE_END = re.compile(
     r"""
     [.!?] ["'”’)\]]*    # the final mark, and any closing quotes or brackets
     \s+
-    ["'“‘(\[]* $        # any quotes or brackets that open the next sentence
+    ["'“‘(\[¿¡«„]* $    # any quotes or brackets that open the next sentence
+    | [。！？]          # or else a final mark of a script without spaces
     """,
     re.VERBOSE,
 )
@@ -89,6 +91,7 @@ class Segment(NamedTuple):
     """The span of each word in `text`."""
     cases: list[int]
     """Each word's letter case, one of `CASES`. An uncased encoder cannot see it."""
+    language: str = "en"
 
     @property
     def passage(self) -> Passage:
@@ -101,11 +104,13 @@ class Segment(NamedTuple):
 
     def form(self, first: int, last: int) -> str:
         """Return WordNet's spelling of the words from `first` to `last`, both included."""
-        return wordnet_spelling(self.text[self.words[first][0] : self.words[last][1]])
+        return wordnet_spelling(
+            self.text[self.words[first][0] : self.words[last][1]], self.language
+        )
 
     def forms(self) -> list[str]:
         """Return WordNet's spelling of each word."""
-        return [wordnet_spelling(self.text[start:end]) for start, end in self.words]
+        return [wordnet_spelling(self.text[start:end], self.language) for start, end in self.words]
 
     def joined_form(self, indices: Iterable[int]) -> str:
         """Return WordNet's spelling of words that need not be adjacent, such as "turned_off"."""
@@ -128,7 +133,10 @@ class Segment(NamedTuple):
 
 
 def segments(
-    text: str, size: int = SEGMENT_WORDS, on_foreign: Callable[[], None] | None = None
+    text: str,
+    size: int = SEGMENT_WORDS,
+    on_foreign: Callable[[], None] | None = None,
+    inventory: Inventory | None = None,
 ) -> Iterator[Segment]:
     r"""Cut text into segments, each of which has whole sentences from one paragraph.
 
@@ -136,6 +144,7 @@ def segments(
         text: Raw text.
         size: The most words in a segment. A longer sentence gets a segment to itself.
         on_foreign: If given, each sentence that is not English is left out and this is called.
+        inventory: The inventory of the text's language. None means English.
 
     Example:
         >>> [segment.text for segment in segments("It rained. We left.\n\nThe end.")]
@@ -143,43 +152,71 @@ def segments(
     """
     pending: list[WordSpans] = []
     foreign = False
-    for sentence, ends_paragraph in _sentences(text):
-        if on_foreign:
+    language = inventory.language if inventory else "en"
+    for sentence, ends_paragraph in _sentences(text, inventory if language != "en" else None):
+        if on_foreign and language == "en":
             words = [text[start:end] for start, end in sentence]
             foreign = _is_foreign(_sentence_text(text, sentence), words, after_foreign=foreign)
             if foreign:
                 on_foreign()
         if pending and (foreign or sum(map(len, pending)) + len(sentence) > size):
-            yield _make_segment(text, pending)
+            yield _make_segment(text, pending, language)
             pending = []
         if not foreign:
             pending.append(sentence)
         if pending and ends_paragraph:
-            yield _make_segment(text, pending)
+            yield _make_segment(text, pending, language)
             pending = []
 
 
-def _sentences(text: str) -> Iterator[tuple[WordSpans, bool]]:
+def _sentences(text: str, lexicon: Inventory | None) -> Iterator[tuple[WordSpans, bool]]:
     """Yield the spans of each sentence's words, and whether a paragraph ends with the sentence."""
     words: WordSpans = []
     # An address, such as a URL, is blanked. It gives no words, and a long one leaves a gap that
     # ends the paragraph, so it is never encoded.
-    for match in WORD.finditer(without_addresses(text)):
+    for start, end in _word_spans(without_addresses(text), lexicon):
         if words:
             previous_start, previous_end = words[-1]
-            gap = text[previous_end : match.start()]
+            gap = text[previous_end:start]
             if gap != " ":
                 ends_paragraph = len(gap) > LONGEST_GAP or bool(CONTEXT_BREAK.search(gap))
                 previous_word = text[previous_start:previous_end]
-                if ends_paragraph or _ends_sentence(previous_word, gap, match[0]):
+                if ends_paragraph or _ends_sentence(previous_word, gap, text[start:end]):
                     yield words, ends_paragraph
                     words = []
         if len(words) == LONGEST_SENTENCE:
             yield words, False
             words = []
-        words.append(match.span())
+        words.append((start, end))
     if words:
         yield words, True
+
+
+def _word_spans(text: str, lexicon: Inventory | None) -> Iterator[tuple[int, int]]:
+    """Yield the span of each word. In a script without spaces, it is the lexicon's longest match."""
+    for match in WORD.finditer(text):
+        start, stop = match.span()
+        if lexicon and UNSPACED_SCRIPT.search(match[0]):
+            while start < stop:
+                end = _longest_word(text, start, stop, lexicon)
+                yield start, end
+                start = end
+        else:
+            yield start, stop
+
+
+def _longest_word(text: str, start: int, stop: int, lexicon: Inventory) -> int:
+    """Return where the lexicon's longest word from `start` ends, or else the end of one character."""
+    if latin := re.compile("[A-Za-z0-9]+").match(text, start, stop):
+        return latin.end()
+    longest = start + 1
+    for end in range(start + 1, stop + 1):
+        form = wordnet_spelling(text[start:end], lexicon.language)
+        if not lexicon.has_prefix(form):
+            break
+        if lexicon.entries(form):
+            longest = end
+    return longest
 
 
 def _ends_sentence(word: str, gap: str, next_word: str) -> bool:
@@ -200,7 +237,7 @@ def _sentence_text(text: str, sentence: WordSpans) -> str:
     return text[sentence[0][0] : sentence[-1][1]]
 
 
-def _make_segment(text: str, sentences: list[WordSpans]) -> Segment:
+def _make_segment(text: str, sentences: list[WordSpans], language: str) -> Segment:
     """Make a segment of consecutive sentences of a text.
 
     It includes an opening quote, bracket or dollar sign, and up to three closing punctuation marks.
@@ -213,7 +250,7 @@ def _make_segment(text: str, sentences: list[WordSpans]) -> Segment:
         end += closing_marks.end()
     words = [(word_start - start, word_end - start) for word_start, word_end in spans]
     cases = [case for sentence in sentences for case in _sentence_cases(text, sentence)]
-    return Segment(start, text[start:end], words, cases)
+    return Segment(start, text[start:end], words, cases, language)
 
 
 def _sentence_cases(text: str, sentence: WordSpans) -> list[int]:
@@ -288,7 +325,7 @@ def find_phrases(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, 
         _, first_end = words[first]
         for last in range(first + 1, len(words)):
             last_start, _ = words[last]
-            middle = wordnet_spelling(text[first_end:last_start])
+            middle = wordnet_spelling(text[first_end:last_start], segment.language)
             # Stop as soon as no entry starts with the words before the last one.
             starts = _entry_starts(inventory, forms[first], middle)
             if not starts or "--" in text[words[last - 1][1] : last_start]:
@@ -320,7 +357,7 @@ def find_split_verbs(segment: Segment, inventory: Inventory) -> Iterator[tuple[i
         [(1, 3)]
     """
     text = segment.text
-    for particle, (start, end) in enumerate(segment.words):
+    for particle, (start, end) in enumerate(segment.words if segment.language == "en" else ()):
         word = text[start:end].lower()
         is_particle = word in PARTICLES or (
             word in CLOSING_PARTICLES and CLAUSE_END.match(text, end)

@@ -14,8 +14,14 @@ from wsd_boot.text.contexts import PIPELINE_LOCK
 from wsd_boot.text.language import get_pipeline
 from wsd_boot.wordnet.analysis import Analysis, Choice, EncodedSegments, in_groups
 from wsd_boot.wordnet.bundle import Bundle
-from wsd_boot.wordnet.inventory import POS_TAGS, form_of, get_inventory
-from wsd_boot.wordnet.segments import Segment, find_phrases, find_split_verbs, segments
+from wsd_boot.wordnet.inventory import POS_TAGS, Inventory, form_of
+from wsd_boot.wordnet.segments import (
+    SEGMENT_WORDS,
+    Segment,
+    find_phrases,
+    find_split_verbs,
+    segments,
+)
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +33,7 @@ KIND_OF_TAG = {**UNIVERSAL_POS, "PROPN": "name", "NUM": "name"}
 
 @dataclass
 class WordNetTagger:
-    """A tagger that gives a WordNet sense to each content word or phrase of English documents."""
+    """A tagger that gives a WordNet sense to each content word or phrase of documents."""
 
     options: TaggingOptions
     bundle: Bundle
@@ -35,13 +41,13 @@ class WordNetTagger:
     """Whether the warning about text that is not English has been given."""
 
     @property
-    def fingerprint(self) -> str:
-        """Return a string for cache keys that changes with the encoder or a rebuilt bundle."""
-        return f"{self.bundle.encoder.fingerprint} {self.bundle.calibration}"
+    def inventory(self) -> Inventory:
+        """Return the inventory of the words that get senses."""
+        return self.bundle.inventory
 
     def knows(self, word: str) -> bool:
         """Return whether WordNet has this word or phrase, in any inflection or part of speech."""
-        return get_inventory().is_word(form_of(word))
+        return self.inventory.is_word(form_of(word, self.inventory.language))
 
     def tag(
         self,
@@ -81,20 +87,23 @@ class WordNetTagger:
         return records
 
     def _segments_to_encode(self, document: Document) -> Iterator[Segment]:
-        """Yield a document's English segments that may have a wanted word.
+        """Yield a document's segments that may have a wanted word, and are in the right language.
 
         The margins, which belong to neighbouring pieces of a long document, are left out. Offsets
         count from the start of `document.text`.
         """
         start, end = document.own
-        for segment in segments(document.text[start:end], on_foreign=self._warn_of_foreign_text):
+        text = document.text[start:end]
+        for segment in segments(text, SEGMENT_WORDS, self._warn_of_foreign_text, self.inventory):
             if self._may_have_wanted_word(segment):
                 yield segment._replace(offset=segment.offset + start)
 
     def _warn_of_foreign_text(self) -> None:
         """Warn, the first time only, that a sentence was skipped because it is not English."""
         if not self.has_met_foreign:
-            log.warning("Some of the text is not English, so it got no WordNet senses.")
+            log.warning(
+                "Some of the text is not English, so it got no WordNet senses. Give --language for another."
+            )
         self.has_met_foreign = True
 
     @cached_property
@@ -104,8 +113,8 @@ class WordNetTagger:
         A word that is not itself a lemma stands for its base forms. So "cranes" asks for "crane",
         but "rose" does not ask for "rise".
         """
-        inventory = get_inventory()
-        forms = [form_of(word) for word in self.options.words]
+        inventory = self.inventory
+        forms = [form_of(word, inventory.language) for word in self.options.words]
         bases = (
             sense.form
             for form in forms
@@ -122,7 +131,7 @@ class WordNetTagger:
         """
         if not self._wanted_forms:
             return True
-        inventory = get_inventory()
+        inventory = self.inventory
         readings = [
             (segment.form(word, word), pos)
             for word in range(len(segment.words))
@@ -181,15 +190,18 @@ class WordNetTagger:
     ) -> Record:
         """Make the record of a word or phrase, whose answer is the first of its ranked choices."""
         best = choices[0]
-        synset = get_inventory().synset(best.sense.synset)
-        lemma = best.sense.key.partition("%")[0]
-        evidence = _evidence(choices, analysis.fit)
+        synset = self.inventory.synset(best.sense.synset)
+        lemma = self.inventory.lemma(best.sense)
+        evidence = _evidence(choices, analysis.fit, self.inventory)
         if analysis.is_split:
             # The record spans the verb alone, and its evidence names the particle.
             start, end = segment.words[analysis.first]
             evidence.insert(0, f"with '{segment.form(analysis.last, analysis.last)}'")
         else:
             start, end = segment.span(analysis.first, analysis.last)
+            evidence[:0] = self.inventory.how_found(
+                best.sense, segment.form(analysis.first, analysis.last)
+            )
         if lemma.endswith(".") and segment.text[end : end + 1] == ".":
             end += 1  # The full stop belongs to an abbreviation such as "U.S.".
         record = Record(
@@ -197,7 +209,7 @@ class WordNetTagger:
             start=document.offset + segment.offset + start,
             end=document.offset + segment.offset + end,
             text=segment.text[start:end],
-            word=lemma.replace("_", " "),
+            word=lemma,
             sense=best.sense.key,
             confidence=round(best.confidence, 4),
             evidence=evidence,
@@ -214,7 +226,7 @@ class WordNetTagger:
             record["members"] = [member.key for member in self.bundle.members(best.sense)]
         if self.options.alternatives:
             runners_up = choices[1 : 1 + self.options.alternatives]
-            record["alternatives"] = [_alternative(choice) for choice in runners_up]
+            record["alternatives"] = [_alternative(choice, self.inventory) for choice in runners_up]
         return record
 
 
@@ -244,7 +256,7 @@ def _kinds_in_doc(segment: Segment, doc: Any, offset: int) -> dict[int, str]:
     return kinds
 
 
-def _evidence(choices: list[Choice], fit: float) -> list[str]:
+def _evidence(choices: list[Choice], fit: float, inventory: Inventory) -> list[str]:
     """Return the phrases that tell a user why the first of the ranked choices is the answer."""
     best = choices[0]
     if len(choices) > 1:
@@ -252,16 +264,16 @@ def _evidence(choices: list[Choice], fit: float) -> list[str]:
     else:
         evidence = ["its only sense as this part of speech"]
     if best.likeliest_member != best.sense:
-        definition = get_inventory().synset(best.likeliest_member.synset).definition
+        definition = inventory.synset(best.likeliest_member.synset).definition
         evidence.append(f'nearest to "{definition}"')
     if fit < POOR_FIT:
         evidence.append("but WordNet may lack the sense that is meant")
     return evidence
 
 
-def _alternative(choice: Choice) -> dict[str, Any]:
+def _alternative(choice: Choice, inventory: Inventory) -> dict[str, Any]:
     """Describe a choice that did not win, as an item of a record's `alternatives`."""
-    synset = get_inventory().synset(choice.sense.synset)
+    synset = inventory.synset(choice.sense.synset)
     return {
         "sense": choice.sense.key,
         "synset": synset.name,

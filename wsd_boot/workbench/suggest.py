@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wsd_boot.corpus.sources import read_documents
+from wsd_boot.encoding.checkpoints import SMALL
 from wsd_boot.errors import InputError, SeedError, checks_keywords, did_you_mean
 from wsd_boot.gold.instances import Instance
 from wsd_boot.learners.prediction import Labels
@@ -28,6 +29,7 @@ from wsd_boot.training.examples import Examples, extract_examples
 from wsd_boot.training.sample import sampling_order
 from wsd_boot.training.scan import collect_examples, find_occurrences
 from wsd_boot.training.trainer import complete_settings, learner_for, train_word
+from wsd_boot.wordnet.bundle import Bundle
 from wsd_boot.wordnet.inventory import WordNetSense, get_inventory
 from wsd_boot.wordnet.predictions import POS_LETTERS
 from wsd_boot.wordnet.ranking import rank_senses
@@ -111,7 +113,7 @@ def suggest_seeds(
         word: The target.
         corpus: Anything that `train` reads.
         senses: How many groups to make, from 2 to 50. None lets the corpus decide.
-        wordnet: Take the senses and their definitions from WordNet. This is for English only.
+        wordnet: Take the senses and their definitions from WordNet.
         seeds: Take the senses from this seed file or mapping, and propose more seeds for them. It
             cannot go with `senses` or `wordnet`, and it replaces `pos` and `case_sensitive`.
         pos: The word's part of speech: "noun", "verb", "adjective" or "adverb".
@@ -146,8 +148,6 @@ def suggest_seeds(
     if not word or (pos and pos.lower() not in POS_NAMES):
         raise InputError("Give a word, and for its part of speech noun, verb, adjective or adverb.")
     settings = complete_settings(settings.replace(closed=not seeds))
-    if wordnet and settings.language != "en":
-        raise InputError("WordNet is for English. Leave out --wordnet.")
     if seeds:
         return from_seeds(_seeded_examples(word, corpus, seeds, settings), settings)
     target = Target(word, (), pos=POS_NAMES.get((pos or "").lower()), case_sensitive=case_sensitive)
@@ -204,13 +204,17 @@ def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> S
     Args:
         count: The most senses to propose. None takes all that are not rare.
     """
-    Tagger(words=[examples.word])  # This raises the usual error if WordNet lacks the word.
-    answers = _wordnet_answers(examples, settings.encoder)
+    encoder = SMALL if settings.encoder == SMALL else None
+    # This raises the usual errors if the language has no wordnet, or that lacks the word.
+    bundle = Tagger(
+        words=[examples.word], language=settings.language, encoder=encoder
+    ).wordnet.bundle
+    inventory = bundle.inventory
+    answers = _wordnet_answers(examples, bundle)
     kept = _commonest_senses(examples.word, [sense for sense, _ in answers.values()], count)
     answers = {row: (sense, chance) for row, (sense, chance) in answers.items() if sense in kept}
     groups = np.array([kept.index(sense) for sense, _ in answers.values()])
     typical = _most_confident(groups, [chance for _, chance in answers.values()], len(kept))
-    inventory = get_inventory()
     senses = [
         Sense(sense.key, definition=inventory.synset(sense.synset).definition) for sense in kept
     ]
@@ -218,9 +222,7 @@ def from_wordnet(examples: Examples, count: int | None, settings: Settings) -> S
     return _suggestion(examples, grouping, senses, settings)
 
 
-def _wordnet_answers(
-    examples: Examples, encoder: str | None
-) -> dict[int, tuple[WordNetSense, float]]:
+def _wordnet_answers(examples: Examples, bundle: Bundle) -> dict[int, tuple[WordNetSense, float]]:
     """Tag a sample of the examples with WordNet, and return each answered row's sense and its chance."""
     target = examples.compiled.target
     pos = POS_LETTERS.get(target.pos or "")
@@ -230,7 +232,7 @@ def _wordnet_answers(
         left, text, right = examples.occurrences[row].line(150)
         start, end = len(left), len(left) + len(text)
         instances.append(Instance("", target.word, left + text + right, start, end, pos=pos))
-    rankings = rank_senses(instances, encoder=encoder)
+    rankings = rank_senses(instances, bundle)
     return {row: ranking[0] for row, ranking in zip(rows, rankings, strict=True) if ranking}
 
 

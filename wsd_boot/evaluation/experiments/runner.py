@@ -55,6 +55,8 @@ METHODS: dict[str, Callable[..., Outcome]] = {
     "supervised": baselines.supervised,
     "lesk": baselines.lesk,
     "first-sense": untrained_systems.wordnet_first_sense,
+    "commonest-synset": untrained_systems.commonest_synset,
+    "best-candidate": untrained_systems.best_candidate,
     "wordnet": untrained_systems.wordnet_given_targets,
     "wordnet-raw": untrained_systems.wordnet_raw_text,
     "wordnet-loss": untrained_systems.wordnet_raw_loss,

@@ -21,8 +21,10 @@ from wsd_boot.records import Record
 from wsd_boot.seeds.targets import Seeds
 from wsd_boot.settings import Grain, TaggingOptions
 from wsd_boot.tagging.tagger import Tagger
-from wsd_boot.wordnet.bundle import get_bundle, pretrained_encoder
+from wsd_boot.wordnet.bundle import Bundle
 from wsd_boot.wordnet.inventory import form_of
+from wsd_boot.wordnet.lexicon_bundle import bundle_for, synset_counts
+from wsd_boot.wordnet.open_wordnets import NoWordNet
 
 MISSED = "(missed)"
 """The prediction for an instance that was not found in raw text. It counts as a wrong answer."""
@@ -37,6 +39,35 @@ def wordnet_first_sense(trial: Trial, grain: Grain = "fine") -> Outcome:
     return _outcome_at_grain(trial, grain, baselines.first_sense(trial).predictions, [])
 
 
+def commonest_synset(trial: Trial) -> Outcome:
+    """Predict, of each instance's candidates, the one whose synset SemCor has most often."""
+    inventory, counts = _bundle(trial).inventory, synset_counts()
+    predictions = []
+    for instance in trial.test:
+        candidates = inventory.of_lemma(instance.word, instance.pos)
+        best = max(candidates, key=lambda sense: counts[sense.synset], default=None)
+        predictions.append(best.key if best else None)
+    return Outcome(predictions)
+
+
+def best_candidate(trial: Trial) -> Outcome:
+    """Predict the gold sense wherever it is a candidate, which shows the most that a tagger can get."""
+    inventory = _bundle(trial).inventory
+    predictions = []
+    for instance in trial.test:
+        keys = [sense.key for sense in inventory.of_lemma(instance.word, instance.pos)]
+        predictions.append(max(keys, key=instance.senses.__contains__, default=None))
+    return Outcome(predictions)
+
+
+def _bundle(trial: Trial, encoder: str | None = None) -> Bundle:
+    """Return the bundle for the trial's language, or raise `Inapplicable` if it has no wordnet."""
+    try:
+        return bundle_for(trial.settings.language, encoder=encoder)
+    except NoWordNet as error:
+        raise Inapplicable(str(error)) from error
+
+
 def wordnet_given_targets(
     trial: Trial, grain: Grain = "fine", encoder: str | None = None
 ) -> Outcome:
@@ -46,7 +77,7 @@ def wordnet_given_targets(
     """
     key = f"given {grain} {encoder}"
     if key not in trial.memo:
-        trial.memo[key] = wordnet_answers(trial.test.instances, grain, pretrained_encoder(encoder))
+        trial.memo[key] = wordnet_answers(trial.test.instances, _bundle(trial, encoder), grain)
     answers = trial.memo[key]
     predictions = [answer.sense if answer else None for answer in answers]
     confidences = [answer.confidence if answer else nan for answer in answers]
@@ -96,7 +127,7 @@ def _outcome_at_grain(
     At the coarse grain, a prediction in the same group as a gold sense is replaced by that sense.
     The extra result `senses` is the mean number of senses, or groups, that there are to choose from.
     """
-    bundle = get_bundle()
+    bundle = _bundle(trial)
     is_coarse = TaggingOptions(grain=grain).grain == "coarse"  # This also checks the value.
     group_of = bundle.coarse_key if is_coarse else str
     credited = []
@@ -115,8 +146,15 @@ def _overlapping_records(trial: Trial, grain: Grain, encoder: str | None) -> lis
     """Tag the raw test text, and return for each instance the records that overlap its span."""
     key = f"raw {grain} {encoder}"
     if key not in trial.memo:
+        _bundle(trial)  # The system is skipped if there is none.
         texts = list(dict.fromkeys(instance.text for instance in trial.test))
-        records_of = dict(zip(texts, Tagger(grain=grain, encoder=encoder)(texts), strict=True))
+        records_of = dict(
+            zip(
+                texts,
+                Tagger(grain=grain, encoder=encoder, language=trial.settings.language)(texts),
+                strict=True,
+            )
+        )
         trial.memo[key] = [
             [
                 record
