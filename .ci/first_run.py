@@ -15,6 +15,13 @@ DEFINITIONS = """
 weapons = { definition = "military weapons" }
 limbs = { definition = "the upper limbs of the human body" }
 """
+LEXICON = """<LexicalResource>
+<Lexicon id="mine" label="Mine" language="en-GB" email="" license="" version="1">
+<LexicalEntry id="e"><Lemma writtenForm="blogpost" partOfSpeech="n"/>
+<Sense id="s" synset="mine-post-n"/></LexicalEntry>
+<Synset id="mine-post-n" ili=""><Definition>an article on a website</Definition></Synset>
+</Lexicon></LexicalResource>
+"""
 PROGRAM = """
 import datasets, spacy, wsd_boot
 
@@ -47,6 +54,18 @@ def wordnet() -> None:
     lines = wsd_boot("tag", "--text", "She sat on the bank and watched the geese take off.")
     synsets = [json.loads(line)["synset"] for line in lines]
     assert synsets[:4] == ["sit.v.01", "bank.n.01", "watch.v.01", "goose.n.01"], synsets
+
+
+def small() -> None:
+    """Check that the small encoder trains and tags, with a user's lexicon too, and without BERT."""
+    wsd_boot("train", "sample:prose", "--seeds=sample:prose", "--encoder=small", "--output=model")
+    Path("mine.xml").write_text(LEXICON)
+    text = "They banned nuclear arms in a blogpost."
+    lines = wsd_boot("tag", "--model=model", "--wordnet", "--lexicon=mine.xml", "--text", text)
+    senses = [json.loads(line)["sense"] for line in lines]
+    assert {"weapons", "mine-post-n"} <= set(senses), senses
+    downloaded = [path.name for path in Path(os.environ["HF_HOME"], "hub").glob("models--*")]
+    assert downloaded == ["models--sentence-transformers--all-MiniLM-L6-v2"], downloaded
 
 
 def definitions() -> None:
@@ -86,5 +105,5 @@ def on_a_fresh_machine(check: Callable[[], None]) -> None:
 
 if __name__ == "__main__":
     assert not find_spec("torch"), "the default install has torch"
-    for check in (demo, wordnet, definitions, libraries):
+    for check in (demo, wordnet, small, definitions, libraries):
         on_a_fresh_machine(check)

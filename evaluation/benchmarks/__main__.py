@@ -1,7 +1,7 @@
 """Time wsd_boot beside its peers: python evaluation/benchmarks DATA [SECTION...]
 
-DATA has coarsewsd20, raganato and nltk_data, as `wsd-boot download` leaves them. Each section's
-table replaces evaluation/results/speed/SECTION.md. Linux only.
+DATA has coarsewsd20, raganato, multilingual and nltk_data, as `wsd-boot download` leaves them. Each
+section's table replaces evaluation/results/speed/SECTION.md. Linux only.
 """
 
 import argparse

@@ -91,6 +91,13 @@ class Workload:
         wsd_boot.train(self.data / "coarsewsd20", "sample:coarsewsd").save(self.folder / "model")
         return self.folder / "model"
 
+    @cached_property
+    def small_model(self):
+        """The folder of the same model, trained with the small encoder."""
+        model = wsd_boot.train(self.data / "coarsewsd20", "sample:coarsewsd", encoder="small")
+        model.save(self.folder / "small-model")
+        return self.folder / "small-model"
+
     def file(self, name, megabytes, render=json_line):
         """Return the path of a file that repeats the texts until it has this size.
 

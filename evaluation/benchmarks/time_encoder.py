@@ -1,7 +1,8 @@
-"""BERT-base on all cores, with no cached vectors. The plain loop is float32 transformers on the same
-texts in their own order, one at a time or in padded batches of 32, whichever is faster. Contexts are
-every tenth of CoarseWSD's test set, and the default engine tags all of it. All-words tagging is end to end
-on the start of Raganato's ALL as raw text, against a loop that only encodes its sentences.
+"""On all cores, with no cached vectors. The plain loop is BERT-base in float32 transformers, on texts in
+their own order, one at a time or in padded batches of 32, whichever is faster. Its contexts are every tenth
+of CoarseWSD's test set, with up to 24 words on each side, and the default engine tags all of that set.
+All-words tagging is end to end on the start of Raganato's ALL as raw text, and on SemEval-2013's Spanish,
+against a loop that only encodes the English sentences. Each text is timed once, so its words are new.
 """
 
 import torch
@@ -19,52 +20,57 @@ def rows(workload):
     """Yield the table's headings, and then each row as it is measured."""
     yield "Measure", "Ours", "Against", "Ratio"
     yield from occurrence_rows(workload)
-    yield all_words_row(workload)
+    yield from all_words_rows(workload)
+
+
+def speed_row(measure, rate, plain_rate):
+    """Return a row of the table, for our rate and the plain loop's."""
+    return measure, f"{rate:,.0f}", f"{plain_rate:,.0f}", f"{rate / plain_rate:.1f}"
 
 
 def occurrence_rows(workload):
-    """Yield the speed of our encoder, and of the default engine, beside the plain loop's."""
-    model = wsd_boot.load(workload.model)
+    """Yield the speed of each encoder, and of the default engine with it, beside the plain loop's."""
+    models = {"BERT": wsd_boot.load(workload.model), "small": wsd_boot.load(workload.small_model)}
     instances = wsd_boot.read_gold(workload.data / "coarsewsd20").instances
-    occurrences = list(locate_instances(instances, model.finder).values())
+    occurrences = list(locate_instances(instances, models["BERT"].finder).values())
     sample = occurrences[::10]
-    encode_occurrences(sample, model.settings, cached=False)  # Loading is not timed.
-    our_seconds = timed(encode_occurrences, sample, model.settings, cached=False, repeats=2)
-    plain_seconds = time_plain_loop([passage_of(occurrence).text for occurrence in sample])
-    plain_rate = len(sample) / plain_seconds
-    yield (
-        "Contexts/s, against the plain loop",
-        f"{len(sample) / our_seconds:.0f}",
-        f"{plain_rate:.0f}",
-        f"{plain_seconds / our_seconds:.1f}",
-    )
-    answers = []
-    cascade_seconds = timed(lambda: answers.extend(model.decide(OccurrenceBatch.of(occurrences))))
-    cascade_rate = len(occurrences) / cascade_seconds
-    share = sum(answer.engine == "encoder" for answer in answers) / len(answers)
-    yield (
-        f"Occurrences/s by the default engine, which encodes {share:.0%}, against the same",
-        f"{cascade_rate:.0f}",
-        f"{plain_rate:.0f}",
-        f"{cascade_rate / plain_rate:.1f}",
-    )
+    plain_rate = len(sample) / time_plain_loop([passage_of(each).text for each in sample])
+    for name, model in models.items():
+        list(model.decide(OccurrenceBatch.of(sample), "encoder"))  # Loading is not timed.
+        seconds = timed(encode_occurrences, sample, model.settings, cached=False, repeats=2)
+        yield speed_row(f"Contexts/s, {name}", len(sample) / seconds, plain_rate)
+        answers = []
+        seconds = timed(decide_into, answers, model, occurrences)
+        share = sum(answer.engine == "encoder" for answer in answers) / len(answers)
+        measure = f"Occurrences/s by the default engine, {name}, which encodes {share:.0%}"
+        yield speed_row(measure, len(occurrences) / seconds, plain_rate)
 
 
-def all_words_row(workload):
-    """Return the speed of tagging every word with WordNet, beside that of only encoding the text."""
-    instances = wsd_boot.read_gold(workload.data / "raganato/ALL/ALL.data.xml").instances
-    sentences = list(dict.fromkeys(instance.row()["text"] for instance in instances))[:400]
-    text = " ".join(sentences)
-    wsd_boot.tag("A first call.")  # Loading is not timed.
-    our_seconds = timed(wsd_boot.tag, text)
-    plain_seconds = time_plain_loop(sentences)
-    word_count = len(text.split())
-    return (
-        "All-words, words/s, against the plain loop",
-        f"{word_count / our_seconds:,.0f}",
-        f"{word_count / plain_seconds:,.0f}",
-        f"{plain_seconds / our_seconds:.1f}",
-    )
+def decide_into(answers, model, occurrences):
+    """Answer the occurrences with the default engine, and add the answers to a list."""
+    answers.extend(model.decide(OccurrenceBatch.of(occurrences)))
+
+
+def all_words_rows(workload):
+    """Yield the speed of tagging every word with WordNet, beside that of only encoding the text."""
+    english = sentences_of(workload.data / "raganato/ALL/ALL.data.xml")[:400]
+    spanish = sentences_of(workload.data / "multilingual/semeval2013-es/semeval2013-es.data.xml")
+    plain_rate = len(" ".join(english).split()) / time_plain_loop(english)
+    # The small encoder goes first, so that it does not gain from the words that BERT looked up.
+    for name, sentences, options in [
+        ("small", english, {"encoder": "small"}),
+        ("BERT", english, {}),
+        ("Spanish", spanish, {"language": "es"}),
+    ]:
+        text = " ".join(sentences)
+        wsd_boot.tag(sentences[-1], **options)  # Loading is not timed.
+        seconds = timed(wsd_boot.tag, text, **options)
+        yield speed_row(f"All-words, words/s, {name}", len(text.split()) / seconds, plain_rate)
+
+
+def sentences_of(path):
+    """Return the distinct sentences of some gold data."""
+    return list(dict.fromkeys(instance.row()["text"] for instance in wsd_boot.read_gold(path)))
 
 
 def time_plain_loop(texts):

@@ -1,12 +1,15 @@
 """Seconds for each feature through each interface. CLI times are whole processes; Python and the
 spaCy component have their models loaded already. "Short" is the first 500 Reuters stories, one
-document each, and 100 MB is Reuters and the State of the Union repeated. Training is of "bank", with
-its vectors cached. Where the encoder reads every occurrence or word, the input is smaller, as stated;
-its time grows in proportion. The component's time includes spaCy's tokenising of all the text.
+document each, and 100 MB is Reuters and the State of the Union repeated. "200 calls" tags one sentence
+with a target after another, as a web service would. Training is of "bank", with its vectors cached
+unless it says otherwise. Where the encoder reads every occurrence or word, the input is smaller, as
+stated; its time grows in proportion. The component's time includes spaCy's tokenising of all the text.
 """
 
 import logging
+import os
 from functools import partial
+from unittest import mock
 
 import spacy
 from measuring import CLI, SENTENCE, json_line, run, timed
@@ -14,6 +17,7 @@ from measuring import CLI, SENTENCE, json_line, run, timed
 import wsd_boot
 from wsd_boot import component  # noqa: F401
 from wsd_boot.corpus.sources import read_documents
+from wsd_boot.encoding.encoder import ENGLISH
 
 SEEDS = (
     '[bank.senses]\ncentral = ["central bank", "intervention"]\ncommercial = ["loan", "lender"]\n'
@@ -29,12 +33,22 @@ def rows(workload):
     seeds = workload.folder / "bank.toml"
     seeds.write_text(SEEDS)
     yield "Feature", "Input", "CLI", "Python", "Component"
-    for engine, largest in {"rules": "100 MB", "cascade": "10 MB", "encoder": "2 MB"}.items():
-        for size in ("one sentence", "short", largest):
-            yield tagging_row(f"tag, {engine}", size, inputs[size], model, engine)
-    for size in ("one sentence", "50 stories"):
-        yield tagging_row("tag, all-words", size, inputs[size], None, "cascade")
-    yield from glossary_rows(inputs, workload.folder)
+    glossary = workload.folder / "glossary.csv"
+    glossary.write_text(GLOSSARY)
+    small = {"encoder": "small"}
+    sentences = [s for text in workload.texts for s in text.split(".\n") if " bank " in s][:200]
+    for feature, options, sizes in [
+        ("rules", {"model": model, "engine": "rules"}, ("short", "10 MB")),
+        ("cascade", {"model": model}, ("short", "10 MB")),
+        ("cascade, small", {"model": workload.small_model}, ("short", "10 MB")),
+        ("encoder", {"model": model, "engine": "encoder"}, ("short",)),
+        ("all-words", {}, ("50 stories",)),
+        ("all-words, small", small, ("50 stories",)),
+        ("glossary", {"glossary": glossary}, ("short",)),
+        ("glossary, small", {"glossary": glossary, **small}, ("short",)),
+    ]:
+        yield from tagging_rows(f"tag, {feature}", options, inputs, sizes, sentences)
+    yield from first_training_rows(inputs["2 MB"], seeds, workload.folder)
     for size in ("short", "100 MB"):
         yield from rules_rows(size, inputs[size], model)
         yield from training_rows(size, inputs[size], seeds, workload.folder)
@@ -75,43 +89,57 @@ def timed_row(feature, size, command, python_call, component_call=None):
     )
 
 
-def tagging_row(feature, size, path, model_folder, engine):
-    """Time tagging a corpus through all three interfaces. With no model, WordNet tags it."""
+def tagging_rows(feature, options, inputs, sizes, sentences):
+    """Time one kind of tagging through all three interfaces, on one sentence and on larger inputs.
+
+    Args:
+        feature: The name of the rows.
+        options: The options, which have the same names in every interface.
+        inputs: The paths of the corpora, by size.
+        sizes: The larger inputs to tag.
+        sentences: Short texts, to be tagged one at a time.
+    """
+    options = {name: str(value) for name, value in options.items()}
+    flags = [f"--{name}={value}" for name, value in options.items()]
     nlp = spacy.blank("en")
-    model = wsd_boot.load(model_folder) if model_folder else None
-    config = {"model": str(model_folder) if model_folder else None, "engine": engine}
-    nlp.add_pipe("wsd_boot", config=config)
+    nlp.add_pipe("wsd_boot", config=options)
+    tagger = wsd_boot.Tagger(**options)
     # The first calls load the models, which is not timed.
     nlp(SENTENCE)
-    wsd_boot.tag(SENTENCE, model, engine=engine)
-    command = ["tag", path, "--engine", engine]
-    if model_folder:
-        command += ["--model", model_folder]
-    return timed_row(
-        feature,
-        size,
-        command,
-        lambda: wsd_boot.tag(path, model, engine=engine),
-        lambda: sum(1 for _ in nlp.pipe(document.text for document in read_documents(path))),
-    )
+    tagger([SENTENCE])
+    for size in ("one sentence", *sizes):
+        texts = [document.text for document in read_documents(inputs[size])]
+        command = ["tag", inputs[size], *flags]
+        yield timed_row(feature, size, command, partial(tagger, texts), partial(pipe, nlp, texts))
+    by_tagger = timed(lambda: [tagger([sentence]) for sentence in sentences])
+    by_component = timed(lambda: list(map(nlp, sentences)))
+    yield feature, f"{len(sentences)} calls", "", f"{by_tagger:.3f}", f"{by_component:.3f}"
 
 
-def glossary_rows(inputs, folder):
-    """Yield the times of tagging the two smallest inputs from a glossary of definitions."""
-    glossary = folder / "glossary.csv"
-    glossary.write_text(GLOSSARY)
-    wsd_boot.tag(SENTENCE, glossary=glossary)  # Loading is not timed.
-    for size in ("one sentence", "short"):
-        command = ["tag", inputs[size], "--glossary", glossary]
-        call = partial(wsd_boot.tag, inputs[size], glossary=glossary)
-        yield timed_row("tag, glossary", size, command, call)
+def pipe(nlp, texts):
+    """Run a spaCy pipeline on all the texts, and discard the results."""
+    for _ in nlp.pipe(texts):
+        pass
+
+
+def first_training_rows(path, seeds, folder):
+    """Yield the times of training with each encoder when no vector is cached."""
+    with mock.patch.dict(os.environ, WSD_BOOT_CACHE_MB="0"):
+        for name, encoder in {"BERT": ENGLISH, "small": "small"}.items():
+            command = ["train", path, "--seeds", seeds, "--encoder", encoder]
+            command += ["--force", "-o", folder / "m"]
+            train = partial(wsd_boot.train, path, seeds, encoder=encoder)
+            yield timed_row(f"train, {name}, nothing cached", "2 MB", command, train)
 
 
 def rules_rows(size, path, model):
-    """Yield the times of `count` and of `tag --rows` on one corpus, with the rules engine."""
+    """Yield the times of `count`, `audit` and `tag --rows` on one corpus, with no encoder."""
     options = ["--model", model, "--engine", "rules"]
     count = partial(wsd_boot.count, path, model, engine="rules")
     yield timed_row("count, rules", size, ["count", path, *options], count)
+    sheet = model.with_name(f"audit {size}.csv")
+    audit = partial(wsd_boot.audit, path, model)
+    yield timed_row("audit", size, ["audit", path, "--model", model, "--output", sheet], audit)
     tag_rows = partial(wsd_boot.tag, path, model, engine="rules", rows=True)
     yield timed_row("tag --rows, rules", size, ["tag", path, "--rows", *options], tag_rows)
 

@@ -38,6 +38,7 @@ def start_up_rows(workload):
     commands = {
         "rules": tag_command(workload),
         "the encoder": tag_command(workload, "encoder"),
+        "the small encoder": (*CLI, "tag", "--model", workload.small_model, "--engine", "encoder"),
         "WordNet": (*CLI, "tag"),
     }
     spacy_seconds = timed(run, sys.executable, "-c", BARE_SPACY, repeats=5)

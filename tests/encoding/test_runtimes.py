@@ -21,7 +21,7 @@ def cosines(a, b):
     return (a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
 
 
-@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL, MPNET, MULTILINGUAL_MINILM])
+@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL, MPNET, MULTILINGUAL_MINILM, "small"])
 def test_the_runtimes_agree(name, torch_extra, monkeypatch):
     monkeypatch.setenv("WSD_BOOT_RUNTIME", "onnx")
     on_onnx = Encoder(name)
@@ -65,13 +65,21 @@ def test_targets_that_share_a_text_share_a_pass(monkeypatch):
     shapes = []
     forward = encoder.runtime.forward
 
-    def record_shape(ids, layers):
+    def record_shape(ids, *rest):
         shapes.append(ids.shape)
-        return forward(ids, layers)
+        return forward(ids, *rest)
 
     monkeypatch.setattr(encoder.runtime, "forward", record_shape)
     river, bank = encoder.encode([Passage(TEXTS[0], [span]) for span in [(4, 9), (10, 14)]])
     assert shapes == [(1, 6)] and (river != bank).any()
+
+
+@pytest.mark.parametrize("name", [ENGLISH, MPNET])
+def test_the_top_layer_for_the_first_span_alone(name):
+    encoder = get_encoder(name)
+    vectors = encoder.encode(PASSAGES, (-3, -2, -1), top_for_first=True)
+    assert cosines(vectors[::2], encoder.encode(PASSAGES, (-3, -2, -1))[::2]).min() > 0.999
+    assert cosines(vectors[1::2], encoder.encode(PASSAGES, (-3, -2))[1::2]).min() > 0.999
 
 
 def test_a_passage_beyond_the_encoders_limit_is_cropped_round_each_span():

@@ -70,6 +70,7 @@ DATA_SETS = {
     ),
     "wordnet": DataSet("Princeton's WordNet 3.0 licence", "Fellbaum (1998). WordNet.", nltk=True),
     "reuters": DataSet("For research only", "Reuters-21578, prepared by David Lewis.", nltk=True),
+    "inaugural": DataSet("Public domain", "The US presidents' inaugural addresses.", nltk=True),
     "state_union": DataSet("Public domain", "The State of the Union addresses.", nltk=True),
 }
 """The data sets that `wsd-boot download` offers, by name."""

@@ -98,9 +98,8 @@ class FeatureTable(NamedTuple):
     def merged_with(self, other: "FeatureTable") -> "FeatureTable":
         """Return the entries of both tables, sorted by row. Within a row, `other`'s come last."""
         order = np.concatenate([self.row, other.row]).argsort(kind="stable")
-        return FeatureTable(
-            *(np.concatenate(pair).take(order) for pair in zip(self, other, strict=True))
-        )
+        column_pairs: Any = zip(self, other, strict=True)
+        return FeatureTable(*(np.concatenate(pair).take(order) for pair in column_pairs))
 
 
 @dataclass(frozen=True)

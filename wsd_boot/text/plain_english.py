@@ -21,8 +21,8 @@ PLAIN_CHUNK = re.compile(
         ([("<])?                                        # an opening mark
         (?:([A-Za-z]+) (-) (?=[A-Za-z]))?               # the first half of a hyphenated word
         ([A-Za-z]+ | [0-9]+ (?:[.,][0-9]+)*)            # a word or a number
+        ('s)?
     )?
-    ('s)?
     ([,;:?!)>] | (?:^ | (?<=[a-z0-9]) | (?<=[A-Z]{2})) \.)?  # a closing mark, not an initial's stop
     (")?
     """,

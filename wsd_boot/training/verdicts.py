@@ -126,7 +126,7 @@ def _contradicting_definitions(sample: EncodedSample) -> Iterator[_Contradiction
         return
     # Use the sentence encoder that the sample was measured with, whose vectors are in the cache.
     used_large = "definition" in sample.sentence_measures
-    encoder = sentence_encoder_name(sample.settings.language, large=used_large)
+    encoder = sentence_encoder_name(sample.settings, by_definitions=used_large)
     texts = [sense.definition or "" for sense in senses]
     definitions = embed_definitions(sample.target.word, texts, encoder)
     cosines = embed_occurrences(sample.occurrences, encoder) @ definitions.T

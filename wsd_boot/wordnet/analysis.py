@@ -72,6 +72,15 @@ class Analysis(NamedTuple):
         return (self.first, self.last) if self.is_split else range(self.first, self.last + 1)
 
 
+class GivenTag(NamedTuple):
+    """What a spaCy pipeline says of a word."""
+
+    kind: str
+    """One of `KINDS`."""
+    lemma: str
+    """Its lemma in WordNet's spelling, or "" if the pipeline gives none."""
+
+
 class Choice(NamedTuple):
     """A sense, or a coarse group of senses, that is offered as the answer for an occurrence."""
 
@@ -118,16 +127,17 @@ class EncodedSegments:
         by_segment = np.split(vectors, self._first_rows[1:-1])
         self._segment_means = np.array([word_vectors.mean(0) for word_vectors in by_segment])
 
-    def content_words(self, given_kinds: Sequence[dict[int, str]]) -> list[Analysis]:
+    def content_words(self, given: Sequence[dict[int, GivenTag]]) -> list[Analysis]:
         """Return a weighed analysis of each single word that should get a sense.
 
         Args:
-            given_kinds: For each segment, a map from a word's index to the one of `KINDS` that a
-                spaCy pipeline gave it. The kind network decides for the words that are missing.
+            given: For each segment, what a spaCy pipeline says of its words, by their index. The kind
+                network decides for the words that are missing.
         """
         forms = {}
         for segment_index, segment in enumerate(self.segments):
-            for word, form in enumerate(segment.forms()):
+            for word, written in enumerate(segment.forms()):
+                form = self._form_to_look_up(written, given[segment_index].get(word))
                 if self.inventory.has_word(form, segment.cases[word]) and _may_have_sense(
                     segment, word, form
                 ):
@@ -135,11 +145,23 @@ class EncodedSegments:
         analyses = []
         kind_chances = self._kind_chances(list(forms))
         for ((segment_index, word), form), chances in zip(forms.items(), kind_chances, strict=True):
-            if chosen := self._choose_pos(form, chances, given_kinds[segment_index].get(word)):
+            tag = given[segment_index].get(word)
+            if chosen := self._choose_pos(form, chances, tag.kind if tag else None):
                 pos, certainty = chosen
                 candidates = self.inventory.candidates(form, pos)
                 analyses.append(Analysis(segment_index, word, word, candidates, certainty))
         return self.weigh(analyses)
+
+    def _form_to_look_up(self, written: str, tag: GivenTag | None) -> str:
+        """Return a pipeline's lemma if the inventory has it, and otherwise the word as written.
+
+        In English the inventory knows every inflection itself, and weighs the written form.
+        """
+        if tag and tag.kind in POS_TAGS and self.inventory.language != "en":
+            senses = self.inventory.entries(tag.lemma)
+            if any(sense.pos == tag.kind for sense in senses):
+                return tag.lemma
+        return written
 
     def _choose_pos(
         self, form: str, chances: dict[str, float], given_kind: str | None
@@ -298,7 +320,7 @@ class EncodedSegments:
         )
         unweighed = Analysis._fields.index("chances")
         return [
-            Analysis(*analysis[:unweighed], *result)
+            Analysis._make(analysis[:unweighed] + result)
             for analysis, result in zip(analyses, results, strict=True)
         ]
 

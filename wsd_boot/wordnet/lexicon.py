@@ -54,6 +54,7 @@ class Lexicon(Inventory):
     Attributes:
         added: The senses from the files, in order. They are numbered from `first_number`.
         glosses: What the files say of a synset, by its row.
+        new_ids: The ids of the synsets that WordNet 3.0 lacks, in the order of their rows.
     """
 
     def __init__(self, files: Sequence[LexiconFile], language: str) -> None:
@@ -62,7 +63,7 @@ class Lexicon(Inventory):
         self.keys, self.irregular = wordnet.keys, wordnet.irregular
         self.first_number = len(wordnet.keys)
         self.glosses: dict[int, Gloss] = {}
-        self._new_ids: list[str] = []
+        self.new_ids: list[str] = []
         self._rows: dict[str, int] = {}
         self._lemmas: dict[int, dict[str, str]] = defaultdict(dict)
         self._stemmer_lock = threading.Lock()
@@ -113,8 +114,8 @@ class Lexicon(Inventory):
         for sense in self._wordnet.entries(form):
             if self._wordnet.synset(sense.synset).definition == gloss.definition:
                 return self._rows.setdefault(synset_id, sense.synset)
-        self._new_ids.append(synset_id)
-        return self._rows.setdefault(synset_id, self._wordnet.synset_count + len(self._new_ids) - 1)
+        self.new_ids.append(synset_id)
+        return self._rows.setdefault(synset_id, self._wordnet.synset_count + len(self.new_ids) - 1)
 
     def row_of(self, synset_id: str) -> int | None:
         """Return the row of a synset, given its id in a `LexiconFile`, or None if it has none."""
@@ -133,7 +134,7 @@ class Lexicon(Inventory):
             return english._replace(key=self._wordnet.synset_ids[english.synset])
         form, synset, lemma, _ = self.added[row - self.first_number]
         if self.is_new(synset):
-            key = self._new_ids[synset - self._wordnet.synset_count]
+            key = self.new_ids[synset - self._wordnet.synset_count]
             return WordNetSense(
                 row, key, form, self.glosses[synset].pos, synset, 1, lemma[0].isupper()
             )
@@ -203,11 +204,13 @@ class Lexicon(Inventory):
 
     def how_found(self, sense: WordNetSense, form: str) -> list[str]:
         """Return evidence that says how a candidate was found, if the lexicon lacks the form."""
-        if self.language == "en" or sense in super()._candidates(form, sense.pos):
+        if self.language == "en" or self._is_listed(form):
             return []
         if sense.number < self.first_number:
             return ["read as the English word"]
-        return [f"read as a compound of '{self.lemma(sense)}'"]
+        if any(sense.form in self.bases(head) for head in self._possible_heads(form)):
+            return [f"read as a compound of '{self.lemma(sense)}'"]
+        return []
 
     def _possible_heads(self, form: str) -> Iterator[str]:
         """Yield each end of a word that follows another word, the longest first."""
@@ -282,5 +285,5 @@ class Lexicon(Inventory):
         hypernym = (
             gloss.hypernym if above is None or self.is_new(above) else self.synset(above).name
         )
-        name = self._new_ids[row - self._wordnet.synset_count]
+        name = self.new_ids[row - self._wordnet.synset_count]
         return Synset(name, None, gloss.supersense, gloss.definition, lemmas, hypernym)

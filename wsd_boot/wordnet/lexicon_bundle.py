@@ -66,7 +66,9 @@ class LexiconBundle(Bundle):
     def fingerprint(self) -> str:
         """Return a string for cache keys that changes with the encoder or the lexicon."""
         lexicon = self.inventory
-        described = repr((lexicon.language, lexicon.added, lexicon.glosses, self.weights))
+        described = repr(
+            (lexicon.language, lexicon.added, lexicon.new_ids, lexicon.glosses, self.weights)
+        )
         return f"{self.encoder.fingerprint} {hashlib.sha256(described.encode()).hexdigest()}"
 
     def scores(self, queries: Any, senses: NDArray[np.intp], spellings: Any = None) -> NDArray[Any]:
@@ -172,7 +174,8 @@ def described_direction(
     queries = bundle.networks.query(vectors[::2], vectors[1::2])
     related = [synset_views(row).sum(axis=0) for row in relatives]
     parts = [queries[:1], queries[1:], np.reshape(related, (-1, queries.shape[1]))]
-    return unit_length(sum(unit_length(part.sum(axis=0)) for part in parts)).astype(np.float32)
+    directions = unit_length(np.array([part.sum(axis=0) for part in parts], np.float32))
+    return unit_length(directions.sum(axis=0))
 
 
 def bundle_for(

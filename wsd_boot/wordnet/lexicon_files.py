@@ -25,7 +25,7 @@ NOT_LEMMAS = {"GAP!", "PSEUDOGAP!"}
 XML_PROLOGUE = re.compile(r"<\?xml[^>]*>|<!DOCTYPE[^>]*>")
 LMF_PROLOGUE = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'
-    '<!DOCTYPE LexicalResource SYSTEM "https://globalwordnet.github.io/schemas/WN-LMF-1.1.dtd">'
+    '<!DOCTYPE LexicalResource SYSTEM "https://globalwordnet.github.io/schemas/WN-LMF-1.1.dtd">\n'
 )
 """The only way of starting a file that the wn library accepts, but for the version."""
 HYPERNYMS = ("hypernym", "instance_hypernym")
@@ -121,7 +121,7 @@ def parse_lmf(text: str, name: str) -> LexiconFile:
 
     with TemporaryDirectory() as folder:
         copy = Path(folder, "lexicon.xml")
-        copy.write_text(LMF_PROLOGUE + XML_PROLOGUE.sub("", text, count=2).lstrip(" "), "utf-8")
+        copy.write_text(LMF_PROLOGUE + XML_PROLOGUE.sub("", text, count=2).lstrip(), "utf-8")
         try:
             lexicons: list[Any] = lmf.load(copy, progress_handler=None)["lexicons"]
         except (lmf.LMFError, AssertionError, KeyError, ValueError) as error:

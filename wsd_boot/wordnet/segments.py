@@ -152,11 +152,12 @@ def segments(
     """
     pending: list[WordSpans] = []
     foreign = False
-    language = inventory.language if inventory else "en"
+    inventory = inventory or get_inventory()
+    language = inventory.language
     for sentence, ends_paragraph in _sentences(text, inventory if language != "en" else None):
         if on_foreign and language == "en":
             words = [text[start:end] for start, end in sentence]
-            foreign = _is_foreign(_sentence_text(text, sentence), words, after_foreign=foreign)
+            foreign = _is_foreign(_sentence_text(text, sentence), words, foreign, inventory)
             if foreign:
                 on_foreign()
         if pending and (foreign or sum(map(len, pending)) + len(sentence) > size):
@@ -280,7 +281,7 @@ def case_of(word: str, initial: bool) -> int:
     return INITIAL if initial else CAPITALISED
 
 
-def _is_foreign(sentence: str, words: list[str], after_foreign: bool) -> bool:
+def _is_foreign(sentence: str, words: list[str], after_foreign: bool, inventory: Inventory) -> bool:
     """Return whether a sentence is in a language other than English.
 
     The language identifier takes a third of a second and 100 MB to load. So it is asked only if the
@@ -292,7 +293,10 @@ def _is_foreign(sentence: str, words: list[str], after_foreign: bool) -> bool:
     common_words = [word.lower() for word in words if all_capitals or not word[0].isupper()]
     if not common_words or (len(words) < 2 and sentence.isascii()):
         return False
-    unknown_count = sum(not _is_english_word(word) for word in common_words)
+    unknown_count = sum(
+        word not in FUNCTION_WORDS and not inventory.is_word(wordnet_spelling(word))
+        for word in common_words
+    )
     function_count = sum(word.lower() in FUNCTION_WORDS for word in words)
     share = UNKNOWN_SHARE_WITH_FUNCTION_WORDS if unknown_count <= function_count else UNKNOWN_SHARE
     if unknown_count < share * len(common_words) and not after_foreign:
@@ -301,12 +305,6 @@ def _is_foreign(sentence: str, words: list[str], after_foreign: bool) -> bool:
 
     scores = dict(py3langid.rank(sentence.lower()))
     return max(scores.values()) - scores["en"] > FOREIGN_LEAD * (1 + function_count)
-
-
-@lru_cache(2**15)
-def _is_english_word(word: str) -> bool:
-    """Return whether a lower-case word is a function word, or is in WordNet in any inflection."""
-    return word in FUNCTION_WORDS or get_inventory().is_word(wordnet_spelling(word))
 
 
 def find_phrases(segment: Segment, inventory: Inventory) -> Iterator[tuple[int, int, str]]:

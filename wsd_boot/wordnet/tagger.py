@@ -12,9 +12,9 @@ from wsd_boot.records import Record
 from wsd_boot.settings import TaggingOptions
 from wsd_boot.text.contexts import PIPELINE_LOCK
 from wsd_boot.text.language import get_pipeline
-from wsd_boot.wordnet.analysis import Analysis, Choice, EncodedSegments, in_groups
+from wsd_boot.wordnet.analysis import Analysis, Choice, EncodedSegments, GivenTag, in_groups
 from wsd_boot.wordnet.bundle import Bundle
-from wsd_boot.wordnet.inventory import POS_TAGS, Inventory, form_of
+from wsd_boot.wordnet.inventory import POS_TAGS, Inventory, form_of, wordnet_spelling
 from wsd_boot.wordnet.segments import (
     SEGMENT_WORDS,
     Segment,
@@ -70,15 +70,15 @@ class WordNetTagger:
         ]
         for group in in_groups(numbered_segments):
             encoded = EncodedSegments([segment for _, segment in group], self.bundle)
-            given_kinds = [
-                self._given_kinds(segment, documents[number], parsed) for number, segment in group
+            given_tags = [
+                self._given_tags(segment, documents[number], parsed) for number, segment in group
             ]
             taken_words = {
                 (segment_index, word)
                 for segment_index, (number, segment) in enumerate(group)
                 for word in _words_in_spans(segment, documents[number], taken[number])
             }
-            words = encoded.content_words(given_kinds)
+            words = encoded.content_words(given_tags)
             by_priority = [*encoded.phrases(words), *encoded.split_verbs(words), *words]
             for analysis in self._without_overlaps(by_priority, taken_words):
                 number, segment = group[analysis.segment_index]
@@ -144,10 +144,10 @@ class WordNetTagger:
         senses = (sense for form, pos in readings for sense in inventory.candidates(form, pos))
         return any(sense.form in self._wanted_forms for sense in senses)
 
-    def _given_kinds(
+    def _given_tags(
         self, segment: Segment, document: Document, parsed: Sequence[Any]
-    ) -> dict[int, str]:
-        """Return the parts of speech that spaCy gives a segment's words, by word index.
+    ) -> dict[int, GivenTag]:
+        """Return the tags that spaCy gives a segment's words, by word index.
 
         They come from the pipeline named in the options, or else from the document's Doc in
         `parsed`. With neither, the result is empty.
@@ -155,11 +155,9 @@ class WordNetTagger:
         if self.options.pipeline:
             nlp = get_pipeline(self.options.pipeline)
             with PIPELINE_LOCK, nlp.memory_zone():
-                return _kinds_in_doc(segment, nlp(segment.text), 0)
+                return _tags_in_doc(segment, nlp(segment.text), 0)
         if parsed:
-            return _kinds_in_doc(
-                segment, parsed[int(document.id)], document.offset + segment.offset
-            )
+            return _tags_in_doc(segment, parsed[int(document.id)], document.offset + segment.offset)
         return {}
 
     def _without_overlaps(
@@ -240,20 +238,21 @@ def _words_in_spans(
             yield from range(first, last + 1)
 
 
-def _kinds_in_doc(segment: Segment, doc: Any, offset: int) -> dict[int, str]:
-    """Map the index of each word that spaCy has tagged to a part of speech, "name" or "none".
+def _tags_in_doc(segment: Segment, doc: Any, offset: int) -> dict[int, GivenTag]:
+    """Map the index of each word that spaCy has tagged to its kind and its lemma.
 
     Args:
         segment: The segment whose words are looked up.
         doc: A spaCy Doc that contains the segment's text.
         offset: The character at which the segment starts in the Doc.
     """
-    kinds = {}
+    tags = {}
     for word, (start, end) in enumerate(segment.words):
         tokens = doc.char_span(offset + start, offset + end, alignment_mode="expand")
         if tokens and tokens[0].pos_:
-            kinds[word] = KIND_OF_TAG.get(tokens[0].pos_, "none")
-    return kinds
+            lemma = wordnet_spelling(tokens[0].lemma_, segment.language)
+            tags[word] = GivenTag(KIND_OF_TAG.get(tokens[0].pos_, "none"), lemma)
+    return tags
 
 
 def _evidence(choices: list[Choice], fit: float, inventory: Inventory) -> list[str]:
