@@ -1,7 +1,7 @@
 """The manual's examples run, and its links lead somewhere.
 
 `bash` and `python` blocks run in order in one folder. A `toml` or `csv` block is saved under the last
-file name before it. `sh` blocks need a terminal, the network or data, and are left.
+file name before it, and so is a `py` block. `sh` blocks need a terminal, the network or data, and are left.
 """
 
 import re
@@ -25,7 +25,7 @@ def test_examples(page, cli, tmp_path, monkeypatch):
     text = page.read_text("utf-8")
     for block in BLOCK.finditer(text):
         kind, code = block.groups()
-        if kind in ("toml", "csv"):
+        if kind in ("toml", "csv", "py"):
             name = re.findall(rf"`([\w-]+\.{kind})`", text[: block.start()])[-1]
             Path(name).write_text(code)
             assert ".senses]" not in code or not read_seeds(name).problems
@@ -48,10 +48,10 @@ def test_links(page):
 
 
 def cells(path, row):
-    """The numbers in one row of a results file's first table."""
+    """The scores in one row of a results file's first table, without their intervals and marks."""
     lines = (ROOT / "evaluation/results" / path).read_text("utf-8").splitlines()
     found = next(line for line in lines if line.startswith(f"| {row} |"))
-    return [cell.strip() for cell in found.strip("|").split("|")[1:]]
+    return [re.match(r"[\d.,-]*", cell.strip())[0] for cell in found.strip("|").split("|")[1:]]
 
 
 def test_the_readmes_figures_are_the_measured_ones():

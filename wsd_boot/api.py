@@ -101,7 +101,8 @@ def train(
     Args:
         texts: A path, a `datasets.Dataset`, a DataFrame, or an iterable of strings or of `Path`s.
         seeds: A seed file, or a mapping like `{"plant": {"living": ["life"], "factory": ["steel"]}}`.
-        learner: A name in `wsd_boot.learners.LEARNERS`, or an unfitted learner.
+        learner: A name in `wsd_boot.learners.LEARNERS`, or an unfitted learner. "file.py:Class"
+            or "package.module:Class" runs that code to get one.
         labelled: Gold data whose labels are used, or a list of such.
         per_sense: Use only this many of each sense's labels, and the rest as raw text.
         update: A model to add to. The result keeps its other words, and uses its settings.
@@ -134,6 +135,7 @@ def train(
     arguments = dict(locals())
     # Training needs scikit-learn, which a program that only tags should not wait for.
     from wsd_boot.gold.reader import as_gold
+    from wsd_boot.learners.custom import resolve_learner
     from wsd_boot.seeds.reader import read_seeds
     from wsd_boot.training.provenance import sources_of
     from wsd_boot.training.scan import scan_corpus
@@ -142,6 +144,7 @@ def train(
 
     if per_sense is not None and (per_sense < 1 or not labelled):
         raise InputError("per-sense must be 1 or more, and goes with labelled data.")
+    learner = resolve_learner(learner)
     # The settings hold only a learner's name. `complete_settings` finds that of a learner object.
     learner_name = learner if isinstance(learner, str) else ""
     learner_object = None if isinstance(learner, str) else learner

@@ -148,7 +148,7 @@ def test_missing_data_says_how_to_get_it(tmp_path):
 
 def test_bundled_experiments_name_only_methods_that_exist():
     used = {system.method for experiment in bundled_experiments() for system in experiment.systems}
-    assert used == set(METHODS)
+    assert used | {"one-cluster", "cluster-each"} == set(METHODS)
 
 
 @pytest.mark.parametrize(

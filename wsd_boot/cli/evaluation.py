@@ -16,6 +16,9 @@ from wsd_boot.settings import ReadingOptions, TaggingOptions, split_commas
 Data = Annotated[
     Path | None, Option(metavar="DIR", help="The folder of data sets.  [default: in the cache]")
 ]
+Induced = Annotated[
+    bool, Option("--induced", help="The senses are clusters: score them by V-measure and the like.")
+]
 SENSE_RATES = ("precision", "recall", "f1")
 """The rates that are shown for each sense."""
 RATES = (*SENSE_RATES, "coverage")
@@ -48,9 +51,13 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Write the official answer file.")
     ] = None,
     compare: Annotated[
-        Path | None,
-        Option(metavar="PATH", help="Compare with this model or answer file, by a paired test."),
+        list[Path] | None,
+        Option(
+            metavar="PATH",
+            help="Compare with this model or answer file, by a paired test. May be repeated.",
+        ),
     ] = None,
+    induced: Induced = False,
     baselines: Annotated[bool, Option("--baselines", help="Run the baselines too.")] = False,
     train: Annotated[
         str | None, Option(metavar="GOLD", help="Annotated data to train the baselines on.")
@@ -77,17 +84,23 @@ def evaluate(
     folder = o.one_model(models)
     if answers:
         key_path = key or key_beside(Path(gold))
-        refuse_overlap(answers, o.input_paths(None, gold, key_path, folder, compare, train))
+        refuse_overlap(
+            answers,
+            o.input_paths(None, gold, key_path, folder, *(compare or ()), train, options.lexicon),
+        )
     model = TrainedModel.open(folder)
     o.start(model.settings.pipeline if model else None)
     with progress_bars():
         result = wsd_boot.evaluate(
             gold, model, key=key, **options.model_dump(exclude_unset=True),
-            answers=answers, compare=compare, baselines=baselines, train=train,
+            answers=answers, compare=compare, induced=induced, baselines=baselines, train=train,
             split=reading.split or "test", encoding=reading.encoding, columns=columns, force=force,
         )  # fmt: skip
     if json:
         print_json(result)
+    elif induced:
+        _print_induced(result)
+        print(escape_controls(f"Signature: {result['signature']}"))
     else:
         _print_evaluation(result, details)
 
@@ -118,17 +131,30 @@ def _print_evaluation(result: dict[str, Any], details: bool) -> None:
         print(
             f"Accuracy on the {unseeded['total']:,} that no seed matches: {100 * unseeded['accuracy']:.1f}"
         )
-    if comparison := result.get("comparison"):
-        print(
-            f"The other system: F1 {100 * comparison['f1']:.1f}. "
-            f"Only this one is right on {comparison['only_first']:,}, "
-            f"only the other on {comparison['only_second']:,}; "
-            f"p = {comparison['p_value']:.2g} (McNemar)."
-        )
+    _print_comparisons(result)
     if baselines := result.get("baselines"):
         print()
         _print_scores("baseline", baselines.items(), ("f1", "mean_accuracy", "macro_f1"))
     print(escape_controls(f"Signature: {result['signature']}"))
+
+
+def _print_comparisons(result: dict[str, Any]) -> None:
+    """Print a line for each system that was compared with."""
+    comparisons = result.get("comparisons", ())
+    for each in comparisons:
+        correction = (
+            f", {each['corrected_p_value']:.2g} by Holm's correction" if comparisons[1:] else ""
+        )
+        print(
+            f"{escape_controls(each['name'])}: F1 {100 * each['f1']:.1f}. This system does better on "
+            f"{each['only_first']:,} instances and that one on {each['only_second']:,}; "
+            f"p = {each['p_value']:.2g}{correction}."
+        )
+
+
+def _print_induced(result: dict[str, Any]) -> None:
+    """Print the scores of induced senses, beside those of the trivial clusterings."""
+    _print_scores("clusters", result["induced"].items(), list(result["induced"]["system"]))
 
 
 def _print_scores(
@@ -173,6 +199,13 @@ def score(
         Path | None, Option(metavar="FILE", help="The task's sense hierarchy.")
     ] = None,
     grain: Annotated[str, Option(metavar="NAME", help="fine, coarse or mixed.")] = "fine",
+    compare: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE", help="Compare with these answers, by a paired test. May be repeated."
+        ),
+    ] = None,
+    induced: Induced = False,
     reading: Annotated[ReadingOptions, "encoding"],
     json: o.Json = False,
 ) -> None:
@@ -182,16 +215,22 @@ def score(
     Example:
       wsd-boot score EnglishLS.test.key ours.key --sensemap EnglishLS.sensemap --grain coarse
     """
-    result = wsd_boot.score(key, answers, sensemap, grain, reading.encoding)
+    result = wsd_boot.score(
+        key, answers, sensemap, grain, reading.encoding, compare=compare or (), induced=induced
+    )
     if result["unmatched"]:
         say(f"Warning: {result['unmatched']:,} answers match no gold id, and were ignored.")
     if json:
         print_json(result)
         return
-    print("  ".join(f"{name} {100 * result[name]:.2f}" for name in RATES))
-    print(
-        f"{result['correct']:.2f} correct of {result['attempted']:.2f} attempted, of {result['total']}"
-    )
+    if induced:
+        _print_induced(result)
+    else:
+        print("  ".join(f"{name} {100 * result[name]:.2f}" for name in RATES))
+        print(
+            f"{result['correct']:.2f} correct of {result['attempted']:.2f} attempted, of {result['total']}"
+        )
+        _print_comparisons(result)
     print(f"Signature: {result['signature']}")
 
 
@@ -212,6 +251,9 @@ def reproduce(
     words: Annotated[
         str | None,
         Option(metavar="A,B", help="Only these words; for pseudowords, the two to merge."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="The system to test the others against.")
     ] = None,
     json: o.Json = False,
     force: o.Force = False,
@@ -235,7 +277,13 @@ def reproduce(
     output = output or Path("results", Path(experiment).stem)
     with progress_bars():
         result = wsd_boot.reproduce(
-            experiment, data, output, corpus=corpus, words=list(split_commas(words)), force=force
+            experiment,
+            data,
+            output,
+            corpus=corpus,
+            words=list(split_commas(words)),
+            baseline=baseline,
+            force=force,
         )
     if json:
         print_json(result)

@@ -37,7 +37,9 @@ def train(
     ],
     sources: o.Sources = None,
     seeds: Annotated[str | None, o.SEEDS] = None,
-    learner: Annotated[str, Option(metavar="NAME", help=f"{', '.join(LEARNERS)}.")] = "guided",
+    learner: Annotated[
+        str, Option(metavar="NAME", help=f"{', '.join(LEARNERS)}, or file.py:Class.")
+    ] = "guided",
     settings: Settings,
     labelled: Annotated[
         list[str] | None, Option(metavar="GOLD", help="Annotated data whose labels are used.")

@@ -19,10 +19,12 @@ from threadpoolctl import threadpool_limits
 from wsd_boot.corpus.formats import gold_as_documents
 from wsd_boot.encoding.vectors import balanced_vectors
 from wsd_boot.errors import InputError
+from wsd_boot.evaluation.key_scorer import RATES
 from wsd_boot.evaluation.metrics import Predictions, as_groups, compute_metrics
 from wsd_boot.evaluation.predictions import locate_instances, matching_seeds, model_answers
 from wsd_boot.files.locations import find_nltk_corpus
 from wsd_boot.gold.instances import Gold
+from wsd_boot.learners import make_learner
 from wsd_boot.learners.base import Learner
 from wsd_boot.model.model import TrainedModel
 from wsd_boot.seeds.patterns import CompiledTarget, compile_targets, finder_for
@@ -36,6 +38,8 @@ from wsd_boot.training.trainer import complete_settings, learner_for, train_word
 
 FOLDS = 5
 """The number of cross-validation folds of the supervised system, when there is no training set."""
+NAMED_METRICS = ("mean_accuracy", "macro_f1", *RATES)
+"""The metrics that need answers with the gold senses' names, which a mere clustering lacks."""
 
 
 class Inapplicable(InputError):
@@ -52,6 +56,8 @@ class Outcome:
     """The confidence of each prediction, if the system has any. NaN marks one not to be judged."""
     extra: dict[str, Any] = field(default_factory=dict)
     """Results that the system measured itself. They join or replace the usual scores."""
+    weighted: Sequence[list[tuple[str, float]]] = ()
+    """For an answer file, each instance's tags with their weights. The prediction is the heaviest."""
 
 
 @dataclass
@@ -83,16 +89,17 @@ class Trial:
         """The documents that systems learn from, without their gold senses."""
         return gold_as_documents(self.labelled)
 
-    def settings_for(self, learner: str, **changes: Any) -> Settings:
-        """Return the trial's settings, completed for the named learner and with these changes.
+    def settings_for(self, learner: str | Learner, **changes: Any) -> Settings:
+        """Return the trial's settings, completed for a learner or its name, and with these changes.
 
-        Every learner but `guided` is a published decision list. It gets no encoder, and
-        `keep_text` makes it keep its rare rules, as it does in the papers.
+        A learner that uses no encoder is like the published decision lists. `keep_text` makes it
+        keep its rare rules, as they do in the papers.
         """
+        given = make_learner(learner) if isinstance(learner, str) else learner
         defaults: dict[str, Any] = {}
-        if learner != "guided":
+        if not given.uses_encoder:
             defaults = {"encoder": None, "revision": None, "layers": (), "keep_text": True}
-        return complete_settings(self.settings.replace(learner=learner, **(defaults | changes)))
+        return complete_settings(self.settings.replace(**(defaults | changes)), given)
 
     def examples(self, seeds: Seeds | None, settings: Settings) -> list[Examples]:
         """Return each target's training occurrences, as features with labels from the seeds.
@@ -192,6 +199,16 @@ def most_frequent(trial: Trial, held_out: bool = False) -> Outcome:
             counts = counts - Counter(instance.senses)
         predictions.append(max(sorted(counts), key=counts.__getitem__, default=None))
     return Outcome(predictions)
+
+
+def one_cluster(trial: Trial) -> Outcome:
+    """Put all of a word's instances in one cluster, as a baseline for induced senses."""
+    return Outcome(["all"] * len(trial.test), extra=dict.fromkeys(NAMED_METRICS))
+
+
+def cluster_each(trial: Trial) -> Outcome:
+    """Give each instance a cluster of its own, as a baseline for induced senses."""
+    return Outcome([None] * len(trial.test), extra=dict.fromkeys(NAMED_METRICS))
 
 
 def seeds_alone(trial: Trial) -> Outcome:
@@ -309,7 +326,10 @@ def _self_training_matrix(examples: Examples, test: list[Occurrence], settings: 
 
 
 def supervised(
-    trial: Trial, learner: str = "guided", engine: Engine = "encoder", per_sense: int | None = None
+    trial: Trial,
+    learner: str | Learner = "guided",
+    engine: Engine = "encoder",
+    per_sense: int | None = None,
 ) -> Outcome:
     """Predict with our own model trained on gold labels, as a ceiling for training from seeds.
 
@@ -318,7 +338,7 @@ def supervised(
 
     Args:
         trial: The data set.
-        learner: The name of the learner.
+        learner: A learner, or its name.
         engine: The engine that answers. A learner with no encoder always uses the rules.
         per_sense: Train on at most this many labels of each sense. None is all of them.
     """
@@ -327,12 +347,12 @@ def supervised(
     fold_of = np.random.default_rng(0).permutation(len(instances)) % (1 if trial.train else FOLDS)
     predictions = list(most_frequent(trial, held_out=True).predictions)
     for fold in range(fold_of.max() + 1):
-        key = f"supervised {settings} {per_sense} {fold}"
+        key = f"supervised {settings} {learner_key(learner)} {per_sense} {fold}"
         if key not in trial.memo:
             other_folds = [instances[index] for index in np.flatnonzero(fold_of != fold)]
             train = trial.train or Gold("folds", other_folds)
             word_examples, _ = collect_examples((), Seeds(), settings, [train], per_sense)
-            trial.memo[key] = train_quietly(word_examples, settings)
+            trial.memo[key] = train_quietly(word_examples, settings, own_learner(learner))
         indices = np.flatnonzero(fold_of == fold)
         answers = model_answers(
             trial.memo[key],
@@ -344,6 +364,16 @@ def supervised(
             if answer:
                 predictions[index] = answer.sense
     return Outcome(predictions)
+
+
+def own_learner(learner: str | Learner) -> Learner | None:
+    """Return a learner that was given as an object, or None for one that the settings can name."""
+    return None if isinstance(learner, str) else learner
+
+
+def learner_key(learner: str | Learner) -> str:
+    """Return a string for `Trial.memo` that tells a user's learners apart, even of one name."""
+    return learner if isinstance(learner, str) else str(id(learner))
 
 
 def train_quietly(

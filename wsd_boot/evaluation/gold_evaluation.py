@@ -8,12 +8,15 @@ from typing import Any
 
 from wsd_boot.corpus.inputs import describe_inputs
 from wsd_boot.errors import InputError, checks_keywords
+from wsd_boot.evaluation.answer_files import answers_for
+from wsd_boot.evaluation.induction import induction_report
+from wsd_boot.evaluation.key_scorer import heaviest_tag
 from wsd_boot.evaluation.metrics import (
     Predictions,
     as_groups,
     compute_metrics,
+    credits_of,
     is_right,
-    paired_test,
 )
 from wsd_boot.evaluation.predictions import (
     locate_instances,
@@ -23,9 +26,10 @@ from wsd_boot.evaluation.predictions import (
 )
 from wsd_boot.evaluation.sheet_accuracy import fair_rows, sheet_accuracy
 from wsd_boot.evaluation.signature import digest, signature
+from wsd_boot.evaluation.significance import comparisons
 from wsd_boot.files.outputs import OutputFile, output_format
 from wsd_boot.gold.instances import Gold, Instance
-from wsd_boot.gold.keys import format_answers, parse_weights, read_key
+from wsd_boot.gold.keys import format_answers
 from wsd_boot.gold.reader import as_gold
 from wsd_boot.model.model import ModelSource, TrainedModel
 from wsd_boot.seeds.targets import OTHER
@@ -52,7 +56,8 @@ def evaluate(
     grain: Grain = "fine",
     words: Sequence[str] = (),
     answers: str | Path | None = None,
-    compare: ModelSource = None,
+    compare: ModelSource | Sequence[ModelSource] = None,
+    induced: bool = False,
     baselines: bool = False,
     train: Gold | str | Path | None = None,
     split: str = "test",
@@ -76,7 +81,8 @@ def evaluate(
         grain: "coarse" scores by groups of related WordNet senses. It cannot go with a `model`.
         words: Score only the instances of these words.
         answers: A file to write the answers to, in the format of the official scorers.
-        compare: Another model, or an answer file, to compare with by a paired test.
+        compare: Another model or an answer file, or a list of such, to compare with by a paired test.
+        induced: The model's senses are clusters, as from `suggest_seeds`, so score them as such too.
         baselines: Score the baselines too, such as the most frequent sense.
         train: Gold data for the baselines to learn from. Giving it turns them on. If it is None,
             they learn from `gold` itself.
@@ -89,9 +95,9 @@ def evaluate(
         What `wsd-boot evaluate --json` prints: `precision`, `recall`, `f1`, `f1_interval`,
         `coverage`, `mean_accuracy`, `macro_f1`, `total`, each word's scores in `words`, and a
         `signature` that says what was scored. A model adds `unseeded` (the accuracy where no seed
-        matches), `senses_not_in_gold` and `words_not_in_model`. `comparison` and `baselines` are
-        there if they were asked for. An audit sheet adds `accuracy`, `accuracy_interval` and
-        `labels_to_halve`.
+        matches), `senses_not_in_gold` and `words_not_in_model`. `comparisons` (and the first of
+        them as `comparison`), `induced` and `baselines` are there if they were asked for. An audit sheet
+        adds `accuracy`, `accuracy_interval` and `labels_to_halve`.
 
     Example:
         >>> model = wsd_boot.train("sample:prose", "sample:prose", learner="cautious")
@@ -126,20 +132,22 @@ def evaluate(
     instances = [
         replace(instance, senses=tuple(map(group_of, instance.senses))) for instance in original
     ]
-    if model and not closed:
+    if model and not (closed or induced):
         instances = _unlisted_senses_as_other(model, instances)
     predictions = _predict(model, instances, options)
     result = compute_metrics(instances, predictions)
     if model:
-        result |= _model_diagnostics(model, instances, predictions)
+        result |= _model_diagnostics(model, instances, predictions, induced)
+    if induced:
+        senses = [instance.senses[0] for instance in instances]
+        result["induced"] = induction_report([each.word for each in instances], senses, predictions)
     if gold.is_sheet:
         result |= sheet_accuracy(instances, predictions)
-    if compare:
-        rival = as_groups(_rival_predictions(compare, instances, options), group_of)
-        result["comparison"] = {
-            "f1": compute_metrics(instances, rival)["f1"],
-            **paired_test(instances, predictions, rival),
-        }
+    rivals = []
+    for source in filter(None, compare if isinstance(compare, list | tuple) else [compare]):
+        theirs = as_groups(_rival_predictions(source, instances, options), group_of)
+        rivals.append((str(source), *credits_of(instances, theirs)))
+    result |= comparisons(credits_of(instances, predictions)[0], rivals)
     if baselines or train:
         from wsd_boot.evaluation.baselines import run_baselines  # It loads scikit-learn.
 
@@ -252,12 +260,13 @@ def _predict(
 
 
 def _model_diagnostics(
-    model: TrainedModel, instances: Sequence[Instance], predictions: Predictions
+    model: TrainedModel, instances: Sequence[Instance], predictions: Predictions, induced: bool
 ) -> dict[str, Any]:
     """Return the parts of `evaluate`'s result that only a trained model has.
 
     They are the accuracy on the instances that no seed matches, which shows what training added to
-    the seeds, and the words and senses on which the model and the gold data disagree.
+    the seeds, and the words and senses on which the model and the gold data disagree. Senses that
+    were `induced` are not expected to agree.
     """
     occurrences = locate_instances(instances, model.finder)
     if not occurrences:
@@ -275,7 +284,7 @@ def _model_diagnostics(
             len(missing_words),
             ", ".join(missing_words[:8]),
         )
-    unused_senses = _senses_not_in_gold(model, instances, occurrences)
+    unused_senses = {} if induced else _senses_not_in_gold(model, instances, occurrences)
     right_without_seed = [
         is_right(instances[index], predictions[index])
         for index, seeds in matching_seeds(occurrences, model.targets, model.settings).items()
@@ -320,34 +329,15 @@ def _senses_not_in_gold(
 
 
 def _rival_predictions(
-    source: ModelSource, instances: Sequence[Instance], options: TaggingOptions
+    source: Any, instances: Sequence[Instance], options: TaggingOptions
 ) -> Predictions:
     """Return the predictions of the system to compare with: a model, its folder or an answer file.
 
     Where the file gives an instance several senses, the one with the greatest weight is taken.
     """
-    if isinstance(source, TrainedModel) or Path(source or "").is_dir():
+    if isinstance(source, TrainedModel) or Path(source).is_dir():
         return _predict(TrainedModel.open(source), instances, options)
-    ids = {instance.id for instance in instances}
-    sense_by_id = {}
-    for (_, id_), tags in read_key(Path(source or ""), None, ids, weights=True).items():
-        weighted_tags = parse_weights(list(tags), f"{source}, {id_}")
-        sense_by_id[id_], _weight = max(weighted_tags, key=lambda pair: pair[1])
-    gold_spelling = {
-        _as_in_key(sense): sense for instance in instances for sense in instance.senses
-    }
-    senses = (sense_by_id.get(_as_in_key(instance.id)) for instance in instances)
-    return [gold_spelling.get(sense or "", sense) for sense in senses]
-
-
-def _as_in_key(name: str) -> str:
-    """Spell an id or a sense as an answer file does, with "_" for white space.
-
-    Example:
-        >>> _as_in_key("river bank")
-        'river_bank'
-    """
-    return "_".join(name.split())
+    return list(map(heaviest_tag, answers_for(instances, Path(source))))
 
 
 def _write_answers(

@@ -1,4 +1,4 @@
-"""Compute precision, recall, F1 and significance from a system's predictions on gold data."""
+"""Compute precision, recall, and F1 from a system's predictions on gold data."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from wsd_boot.evaluation.key_scorer import rates
+from wsd_boot.evaluation.significance import Floats, InstanceScores
 from wsd_boot.gold.instances import Instance
 
 Predictions = Sequence[str | None]
 """The sense that a system gave to each gold instance, or None where it gave no answer."""
 UNANSWERED = "(none)"
 """The column of a confusion matrix that counts the instances with no answer."""
-RESAMPLES = 10_000
-"""How many bootstrap samples the confidence interval of F1 is taken from."""
 
 
 def compute_metrics(instances: Sequence[Instance], predictions: Predictions) -> dict[str, Any]:
@@ -30,11 +29,10 @@ def compute_metrics(instances: Sequence[Instance], predictions: Predictions) -> 
     for instance, sense in zip(instances, predictions, strict=True):
         by_word[instance.word].append((instance, sense))
     words = {word: _word_metrics(pairs) for word, pairs in sorted(by_word.items())}
-    correct = sum(map(is_right, instances, predictions))
-    attempted = sum(sense is not None for sense in predictions)
+    credits, attempts = credits_of(instances, predictions)
     return {
-        **rates(correct, attempted, len(instances)),
-        "f1_interval": f1_interval(correct, attempted, len(instances)),
+        **rates(int(credits.sum()), int(attempts.sum()), len(instances)),
+        "f1_interval": InstanceScores.of("f1", credits, attempts).interval(),
         "mean_accuracy": fmean(word["recall"] for word in words.values()),
         "macro_f1": fmean(word["macro_f1"] for word in words.values()),
         "total": len(instances),
@@ -80,40 +78,10 @@ def _word_metrics(pairs: list[tuple[Instance, str | None]]) -> dict[str, Any]:
     }
 
 
-def f1_interval(correct: int, attempted: int, total: int) -> list[float]:
-    """Return the two ends of F1's 95% confidence interval, by the percentile bootstrap.
-
-    Each instance is right, wrong or unanswered. Resampling the instances is therefore the same as
-    drawing these three counts from a multinomial distribution, which is much faster.
-    """
-    shares = np.array([correct, attempted - correct, total - attempted]) / total
-    right, wrong, _ = np.random.default_rng(0).multinomial(total, shares, RESAMPLES).T
-    return np.percentile(2 * right / (right + wrong + total), [2.5, 97.5]).tolist()
-
-
-def paired_test(
-    instances: Sequence[Instance], first: Predictions, second: Predictions
-) -> dict[str, Any]:
-    """Test whether two systems differ in accuracy, by McNemar's exact two-sided test.
-
-    The test uses only the instances that exactly one of the systems has right.
-
-    Returns:
-        `only_first` and `only_second`, the numbers of those instances; `recall_difference`, the
-        first system's recall minus the second's; and `p_value`.
-    """
-    from scipy.special import bdtr as binomial_cdf
-
-    outcomes = Counter(
-        zip(map(is_right, instances, first), map(is_right, instances, second), strict=True)
-    )
-    wins, losses = outcomes[True, False], outcomes[False, True]
-    return {
-        "only_first": wins,
-        "only_second": losses,
-        "recall_difference": (wins - losses) / len(instances),
-        "p_value": min(1.0, 2 * float(binomial_cdf(min(wins, losses), wins + losses, 0.5))),
-    }
+def credits_of(instances: Sequence[Instance], predictions: Predictions) -> tuple[Floats, Floats]:
+    """Return two arrays with an item for each instance: 1 if it is right, and 1 if it is answered."""
+    credits = np.array(list(map(is_right, instances, predictions)), float)
+    return credits, np.array([sense is not None for sense in predictions], float)
 
 
 def as_groups(predictions: Predictions, group_of: Callable[[str], str]) -> Predictions:

@@ -47,6 +47,11 @@ DATA_SETS = {
         NO_LICENCE,
         "Mihalcea, Chklovski and Kilgarriff (2004). The Senseval-3 English Lexical Sample Task.",
     ),
+    "system_outputs": DataSet(
+        NO_LICENCE,
+        "The answers of Senseval-2's English lexical-sample systems, and of the all-words systems in "
+        "Raganato, Camacho-Collados and Navigli (2017). They are their authors' work.",
+    ),
     "sciad": DataSet("CC BY-NC-SA 4.0", "Veyseh and others (2020). What Does This Acronym Mean?"),
     "ab3p": DataSet(
         "Public domain",

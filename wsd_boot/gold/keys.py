@@ -53,7 +53,7 @@ def read_key(
     lines = read_lines(path, encoding)
     if not lines:
         raise InputError(f"{path}: the key is empty. Give a file of `id tag` lines.")
-    lexelts = _has_lexelts(lines, ids)
+    lexelts = has_lexelts(lines, ids)
     key: dict[Id, tuple[str, ...]] = {}
     for line in lines:
         name, tags = split_id(line, lexelts, path)
@@ -78,7 +78,7 @@ def read_lines(path: Path, encoding: str | None = None) -> list[Line]:
     return lines
 
 
-def _has_lexelts(lines: list[Line], ids: Container[str]) -> bool:
+def has_lexelts(lines: list[Line], ids: Container[str]) -> bool:
     """Return whether a key is Senseval's (`lexelt id tag ...`) and not Raganato's (`id tag ...`).
 
     The number of fields does not tell, because an instance may have several tags. So the format is

@@ -99,7 +99,7 @@ def find_data(name: str, folders: Sequence[Path]) -> str:
     """
     if name.startswith(("sample:", "hf:")):
         return name
-    set_name = Path(name.removeprefix("nltk:")).parts[0]
+    set_name = next(iter(Path(name.removeprefix("nltk:")).parts), "")
     if name.startswith("nltk:"):
         try:
             find_nltk_corpus(set_name)

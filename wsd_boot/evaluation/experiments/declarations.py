@@ -1,6 +1,7 @@
 """Read and check the TOML file that declares an experiment."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ Metric = Literal[
     "f1_noun", "f1_verb", "f1_adjective", "f1_adverb", "f1_not_first", "encoded", "score",
     "with_wrong_seed", "right_at_0.9", "per_second", "senses", "share_at_0.9", "confidence_gap",
     "words_below", "holds", "share_error", "interval_width", "mentions_right",
+    "v_measure", "paired_f", "b_cubed", "adjusted_rand",
 ]  # fmt: skip
 """The name of a score that an experiment can show as a column of its table."""
 
@@ -68,6 +70,10 @@ class System(Options):
     """The name of the function to run, from `runner.METHODS`."""
     options: dict[str, Any] = Field(default_factory=dict)
     """The keyword arguments of that function."""
+    answers: str | None = None
+    """A file of answers to score, in place of a method. With a * in its name, each file gets a row."""
+    optional: bool = False
+    """Whether to leave the system out if its answers are not there."""
     only: list[str] = Field(default_factory=list)
     """The names of the data sets that it runs on. Empty is all."""
 
@@ -79,9 +85,11 @@ class Experiment(Options):
     """The name of its file, without ".toml"."""
     folder: Path
     """The folder of its file, where relative paths are also looked for."""
-    title: str
+    title: str = "Results"
     data: list[Data] = Field(min_length=1)
     systems: list[System] = Field(min_length=1)
+    baseline: str | None = None
+    """The name of the system that the others are tested against. None means the first."""
     about: str = ""
     """The text that is printed above the table."""
     metrics: list[Metric] = Field(default=["mean_accuracy", "macro_f1"])
@@ -92,8 +100,10 @@ class Experiment(Options):
     """Whether each data set has a table of its own, and not columns in one table."""
 
 
-def read_experiment(name: str | Path) -> Experiment:
-    """Read and check an experiment, given a bundled one's name or the path of a TOML file."""
+def read_experiment(name: str | Path | Mapping[str, Any]) -> Experiment:
+    """Read and check an experiment: a bundled one's name, a TOML file, or such a file's mapping."""
+    if isinstance(name, Mapping):
+        return _checked({"name": "experiment", **name, "folder": Path()}, "The experiment")
     bundled = {path.stem: path for path in _bundled_files()}
     path = bundled.get(str(name), Path(name))
     if not path.is_file():
@@ -103,13 +113,18 @@ def read_experiment(name: str | Path) -> Experiment:
             values = tomllib.loads(stream.read())
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}. Mend that line.") from error
+    return _checked(values | {"name": path.stem, "folder": path.parent}, str(path))
+
+
+def _checked(values: dict[str, Any], place: str) -> Experiment:
+    """Return the experiment that has these values. An error's message starts with `place`."""
     try:
-        experiment = Experiment.given(**values | {"name": path.stem, "folder": path.parent})
+        experiment = Experiment.given(**values)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{place}: {error}") from error
     for kind, entries in (("data", experiment.data), ("systems", experiment.systems)):
         if len({entry.name for entry in entries}) < len(entries):
-            raise InputError(f"{path}: two of the {kind} have the same name. Rename one.")
+            raise InputError(f"{place}: two of the {kind} have the same name. Rename one.")
     return experiment
 
 

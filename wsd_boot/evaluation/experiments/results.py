@@ -5,15 +5,26 @@ Throughout, `result` is the dictionary that `reproduce` returns. One score in it
 """
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
+from wsd_boot.evaluation.significance import LEVEL
 from wsd_boot.files.figures import write_figure
 from wsd_boot.files.outputs import OutputFile
 
-Table = list[list[str]]
-"""Rows of cells, with the headings in the first row."""
+
+class Cell(NamedTuple):
+    """A score in a table."""
+
+    score: str
+    interval: str = ""
+    is_significant: bool = False
+    """Whether it differs significantly from the baseline's."""
+
+
+Table = list[list[Any]]
+"""Rows of text and of `Cell`s, with the headings in the first row."""
 
 METRIC_HEADINGS = {
     "mean_accuracy": "accuracy",
@@ -36,6 +47,10 @@ METRIC_HEADINGS = {
     "mentions_right": "later mentions right",
     "share_error": "error",
     "interval_width": "width",
+    "v_measure": "V-measure",
+    "paired_f": "paired F",
+    "b_cubed": "B-cubed",
+    "adjusted_rand": "adjusted Rand",
 }
 """The heading of each metric in tables and plots. Any other metric is shown by its own name."""
 NOT_SHARES = ("per_second", "senses", "words_below")
@@ -60,13 +75,37 @@ def results_markdown(result: dict[str, Any]) -> str:
         f"- {name}, {data_result['instances']:,} instances: `{data_result['signature']}`\n"
         for name, data_result in result["data"].items()
     )
-    sections = [f"# {result['title']}", result["about"], tables, signatures]
+    sections = [
+        f"# {result['title']}",
+        result["about"],
+        tables,
+        _escape_markdown(_legend(result)),
+        signatures,
+    ]
     return "\n\n".join(section for section in sections if section)
 
 
 def results_latex(result: dict[str, Any]) -> str:
     """Return the results' tables as LaTeX, for a document that uses the booktabs package."""
-    return "\n".join(map(_latex_table, _tables(result)))
+    legend = " ".join(_legend(result).split())
+    comment = f"% {legend}\n" if legend else ""
+    return comment + "\n".join(map(_latex_table, _tables(result)))
+
+
+def _legend(result: dict[str, Any]) -> str:
+    """Return the sentences that explain the tables' intervals and marks, if they have any."""
+    scores = [each for data in result["data"].values() for each in data["systems"].values()]
+    sentences = []
+    if any(each.get("intervals") for each in scores):
+        sentences.append(
+            "Brackets have 95% intervals: over words for a mean, and otherwise over instances."
+        )
+    if any(each.get("p_values") for each in scores):
+        sentences.append(
+            f'* marks a difference from "{result["baseline"]}" at p < {LEVEL}, by a paired test with '
+            "Holm's correction in each column."
+        )
+    return " ".join(sentences)
 
 
 def _tables(result: dict[str, Any]) -> list[Table]:
@@ -84,14 +123,21 @@ def _joint_table(result: dict[str, Any]) -> Table:
     """Return a table with a row for each system, and a column for each metric of each data set."""
     data = result["data"]
     columns = [(name, metric) for name in data for metric in data[name]["metrics"]]
-    table = [["System", *(f"{name}: {_heading(metric)}" for name, metric in columns)]]
+    table: Table = [["System", *(f"{name}: {_heading(metric)}" for name, metric in columns)]]
     for system in _systems_that_ran(result):
-        row = [system]
-        for name, metric in columns:
-            value = data[name]["systems"].get(system, {}).get(metric)
-            row.append(_format_score(value, metric))
-        table.append(row)
+        cells = (_cell(data[name]["systems"].get(system, {}), metric) for name, metric in columns)
+        table.append([system, *cells])
     return table
+
+
+def _cell(scores: dict[str, Any], metric: str) -> Cell:
+    """Return the cell for one of a system's scores on one data set."""
+    ends = [_format_score(end, metric) for end in scores.get("intervals", {}).get(metric, ())]
+    return Cell(
+        _format_score(scores.get(metric), metric),
+        f"[{', '.join(ends)}]" if ends else "",
+        scores.get("p_values", {}).get(metric, 1) < LEVEL,
+    )
 
 
 def _systems_that_ran(result: dict[str, Any]) -> list[str]:
@@ -124,15 +170,34 @@ def _format_score(value: float | None, metric: str) -> str:
 
 def _markdown_table(table: Table) -> str:
     """Format a table as Markdown, with every column but the first aligned to the right."""
-    # Put a backslash before each character that would end a cell, or start HTML or emphasis.
-    rows = [[re.sub(r"[|<*]", r"\\\g<0>", cell) for cell in row] for row in table]
+    rows = [list(map(_markdown_cell, row)) for row in table]
     rows.insert(1, ["---"] + ["---:"] * (len(rows[0]) - 1))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def _markdown_cell(cell: str | Cell) -> str:
+    """Format a heading or a score as Markdown."""
+    if isinstance(cell, Cell):
+        cell = f"{cell.score}{'*' * cell.is_significant} {cell.interval}".strip()
+    return _escape_markdown(cell)
+
+
+def _escape_markdown(text: str) -> str:
+    """Put a backslash before each character that would end a cell, or start HTML or emphasis."""
+    return re.sub(r"[|<*]", r"\\\g<0>", text)
+
+
+def _latex_cell(cell: str | Cell) -> str:
+    """Format a heading or a score as LaTeX."""
+    if not isinstance(cell, Cell):
+        return _escape_latex(cell)
+    mark = "$^{*}$" if cell.is_significant else ""
+    return cell.score + mark + (rf" {{\scriptsize {cell.interval}}}" if cell.interval else "")
+
+
 def _latex_table(table: Table) -> str:
     """Format a table as a LaTeX `tabular`, with every column but the first aligned to the right."""
-    head, *body = (" & ".join(map(_escape_latex, row)) + r" \\" for row in table)
+    head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in table)
     alignments = "l" + "r" * (len(table[0]) - 1)
     begin = r"\begin{tabular}{" + alignments + "}"
     return "\n".join(

@@ -2,18 +2,17 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Any, Literal, get_args, get_origin
 
 import nltk.data
-import numpy as np
 import orjson
 
 from wsd_boot import progress
 from wsd_boot.errors import InputError, checks_keywords, did_you_mean
 from wsd_boot.evaluation import baselines
+from wsd_boot.evaluation.answer_files import answers_for
 from wsd_boot.evaluation.baselines import Inapplicable, Outcome, Trial
 from wsd_boot.evaluation.experiments import (
     audits,
@@ -23,21 +22,22 @@ from wsd_boot.evaluation.experiments import (
     untrained_systems,
 )
 from wsd_boot.evaluation.experiments.data import MissingData, find_data, load_trial
-from wsd_boot.evaluation.experiments.declarations import Data, Experiment, read_experiment
+from wsd_boot.evaluation.experiments.declarations import Data, Experiment, System, read_experiment
 from wsd_boot.evaluation.experiments.results import (
     PLOTS,
     draw_plot,
     results_latex,
     results_markdown,
 )
+from wsd_boot.evaluation.experiments.scores import add_p_values, score_outcome
 from wsd_boot.evaluation.gold_evaluation import data_digest
-from wsd_boot.evaluation.key_scorer import tag_credit
-from wsd_boot.evaluation.metrics import Predictions, compute_metrics, is_right
+from wsd_boot.evaluation.induction import CLUSTER_EACH, CLUSTER_METRICS, ONE_CLUSTER
+from wsd_boot.evaluation.key_scorer import check_same_inventory, heaviest_tag
 from wsd_boot.evaluation.signature import digest, signature
 from wsd_boot.files.locations import cache_folder
 from wsd_boot.files.outputs import OutputFile
-from wsd_boot.gold.instances import Instance
 from wsd_boot.gold.keys import SenseMap, read_sensemap
+from wsd_boot.learners.custom import resolve_learner
 
 log = logging.getLogger(__name__)
 
@@ -62,28 +62,28 @@ METHODS: dict[str, Callable[..., Outcome]] = {
     "wordnet-loss": untrained_systems.wordnet_raw_loss,
     "suggest": trained_systems.suggested_seeds,
     "k-means": trained_systems.k_means_labels,
+    "one-cluster": baselines.one_cluster,
+    "cluster-each": baselines.cluster_each,
     "audit": audits.audit,
     "review": trained_systems.reviewed_examples,
 }
 """The function for each `method` of a system. It takes a `Trial`, then the system's `options`."""
-POS_METRICS = {"f1_noun": "n", "f1_verb": "v", "f1_adjective": "a", "f1_adverb": "r"}
-"""The metrics that are F1 on one part of speech, each with WordNet's letter for it."""
-FAR_BELOW = 0.05
-"""A word counts in `words_below` if its accuracy is this far below the most frequent sense's."""
-CONFIDENCE_BINS = (0, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.01)
-"""The edges of the reliability plot's bins. The last is above 1, so that its bin includes 1."""
-MOST_WORDS_LISTED = 20
-"""The results give each word's accuracy only for a data set with at most this many words."""
+TRIVIAL_CLUSTERINGS = [
+    System(name=ONE_CLUSTER, method="one-cluster"),
+    System(name=CLUSTER_EACH, method="cluster-each"),
+]
+"""The systems that join any experiment that scores induced senses."""
 
 
 @checks_keywords
 def reproduce(
-    experiment: str | Path,
+    experiment: str | Path | Mapping[str, Any],
     data: str | Path | None = None,
     output: str | Path | None = None,
     *,
     corpus: str | None = None,
     words: Sequence[str] = (),
+    baseline: str | None = None,
     force: bool = False,
 ) -> dict[str, Any]:
     """Run every system of an experiment on each of its data sets, and return the scores.
@@ -91,17 +91,19 @@ def reproduce(
     A data set that is not on disk is left out with a warning, unless all of them are missing.
 
     Args:
-        experiment: The name of a bundled experiment, or a TOML file of your own.
+        experiment: The name of a bundled experiment, a TOML file of your own, or a mapping with
+            such a file's content. Naming a learner of your own in it runs that learner's code.
         data: The folder of data sets. None is where `wsd-boot download` puts them.
         output: A folder to write the tables and plots in. None writes nothing.
         corpus: Your own raw text, for an experiment on pseudowords (real words merged into one).
         words: Score only these words. For pseudowords, these are the words to merge.
+        baseline: The name of the system to test the others against. None is the experiment's own.
         force: Replace files in `output` that this function did not write.
 
     Returns:
-        What `results.json` holds: the experiment's `name`, `title`, `about`, `systems` and
-        `separate_tables`, and under `data` each data set's `metrics`, number of `instances`,
-        `signature`, and the scores of its `systems`.
+        What `results.json` holds: the experiment's `name`, `title`, `about`, `systems`, `baseline`
+        and `separate_tables`, and under `data` each data set's `metrics`, number of `instances`,
+        `signature`, and the scores of its `systems`, with their `intervals` and `p_values`.
 
     Example:
         >>> _ = Path("mine.toml").write_text('''
@@ -113,18 +115,20 @@ def reproduce(
         True
     """
     declared = read_experiment(experiment)
+    data_folder = Path(data or cache_folder("data")).absolute()
+    declared = _with_all_systems(declared, [data_folder, declared.folder], baseline)
     _check_experiment(declared)
     if corpus or words:
         declared = _with_users_data(declared, corpus, words)
     # Made first, so that a file that may not be replaced is refused before the long run.
     outputs = _output_files(declared, output, force) if output else {}
-    data_folder = Path(data or cache_folder("data")).absolute()
     _add_to_nltk_path(data_folder)
     result: dict[str, Any] = {
         "name": declared.name,
         "title": declared.title,
         "about": declared.about.strip(),
         "systems": [system.name for system in declared.systems],
+        "baseline": declared.baseline,
         "separate_tables": declared.separate_tables,
         "data": _run_all_data_sets(declared, [data_folder, declared.folder]),
     }
@@ -132,6 +136,59 @@ def reproduce(
     if output:
         _write_results(result, declared, outputs)
     return result
+
+
+def _with_all_systems(
+    experiment: Experiment, folders: Sequence[Path], baseline: str | None
+) -> Experiment:
+    """Return the experiment with its learners loaded, its answer files found and its baseline named."""
+    systems = []
+    for system in experiment.systems:
+        if system.answers:
+            systems += _systems_of_files(system, folders)
+        elif "learner" in system.options:
+            learner = resolve_learner(system.options["learner"], [experiment.folder])
+            systems.append(system.replace(options=system.options | {"learner": learner}))
+        else:
+            systems.append(system)
+    if not systems:
+        raise InputError(f"{experiment.name}: none of its answer files is there. Check --data.")
+    metrics = {metric for data in experiment.data for metric in data.metrics or experiment.metrics}
+    if not metrics.isdisjoint(CLUSTER_METRICS):
+        taken = {value for system in systems for value in (system.name, system.method)}
+        systems += [
+            each for each in TRIVIAL_CLUSTERINGS if taken.isdisjoint((each.name, each.method))
+        ]
+    names = [system.name for system in systems]
+    baseline = baseline or experiment.baseline or names[0]
+    if baseline not in names:
+        raise InputError(
+            f"The baseline {baseline!r} is not a system. {did_you_mean(baseline, names)}"
+        )
+    return experiment.replace(systems=systems, baseline=baseline)
+
+
+def _systems_of_files(system: System, folders: Sequence[Path]) -> list[System]:
+    """Return the system with the full path of its answer file, or for a pattern one for each file."""
+    assert system.answers
+    if system.options or "method" in system.model_dump(exclude_defaults=True):
+        raise InputError(
+            f"The system {system.name!r} has answers, so remove its method and options."
+        )
+    pattern = Path(system.answers)
+    is_pattern = "*" in pattern.name
+    try:
+        found = Path(find_data(str(pattern.parent if is_pattern else pattern), folders[::-1]))
+    except MissingData:
+        if system.optional:
+            return []
+        raise
+    if not is_pattern:
+        return [system.replace(answers=str(found))]
+    paths = sorted(found.glob(pattern.name))
+    if not (paths or system.optional):
+        raise InputError(f"No file matches {system.answers}. Check the pattern.")
+    return [system.replace(name=f"{system.name}: {path.stem}", answers=str(path)) for path in paths]
 
 
 def _check_experiment(experiment: Experiment) -> None:
@@ -227,126 +284,50 @@ def _run_data_set(experiment: Experiment, data: Data, folders: Sequence[Path]) -
     trial = load_trial(data, folders)
     metrics = data.metrics or experiment.metrics
     sensemap = read_sensemap(Path(find_data(data.sensemap, folders))) if data.sensemap else {}
-    scores_by_system = {}
+    scored = {}
     with progress.task(data.name, len(experiment.systems)) as advance:
         for system in experiment.systems:
             try:
                 if not system.only or data.name in system.only:
-                    outcome = METHODS[system.method](trial, **system.options)
-                    scores_by_system[system.name] = _score(trial, outcome, metrics, sensemap)
+                    outcome = _run_system(system, trial, metrics, sensemap)
+                    scored[system.name] = score_outcome(trial, outcome, metrics, sensemap)
             except Inapplicable as error:
                 log.warning(
                     "%s was not run on %s: %s.", system.name, data.name, str(error).rstrip(".")
                 )
             advance(1)
+    add_p_values(scored, experiment.baseline or "")
     return {
         "metrics": metrics,
         "instances": len(trial.test),
-        "systems": scores_by_system,
+        "systems": {name: each.scores for name, each in scored.items()},
         "signature": signature(
             "spacy",
             "scikit-learn",
             "onnxruntime",
             data=data_digest(trial.test.instances),
             seeds=digest((trial.seeds, trial.definitions, *trial.more_seeds)),
-            settings=digest((trial.settings, experiment.systems)),
+            settings=digest((trial.settings, [_portable(each) for each in experiment.systems])),
         ),
     }
 
 
-def _score(
-    trial: Trial, outcome: Outcome, metrics: Sequence[str], sensemap: SenseMap
-) -> dict[str, Any]:
-    """Score one system's outcome by the usual metrics, and by any special ones in `metrics`."""
-    instances = trial.test.instances
-    predictions = outcome.predictions
-    scores = compute_metrics(instances, predictions) | outcome.extra
-    by_word = scores.pop("words")
-    if len(by_word) <= MOST_WORDS_LISTED:
-        scores["accuracy_by_word"] = {
-            word: round(word_scores["recall"], 4) for word, word_scores in by_word.items()
-        }
-    for metric in filter(POS_METRICS.__contains__, metrics):
-        has_pos = [instance.pos == POS_METRICS[metric] for instance in instances]
-        scores[metric] = _f1_of_subset(instances, predictions, has_pos)
-    if "f1_not_first" in metrics:
-        first_senses = baselines.first_sense(trial).predictions
-        is_not_first = [not right for right in map(is_right, instances, first_senses)]
-        scores["f1_not_first"] = _f1_of_subset(instances, predictions, is_not_first)
-    if "words_below" in metrics:
-        majority = compute_metrics(instances, baselines.most_frequent(trial).predictions)["words"]
-        scores["words_below"] = sum(
-            word_scores["recall"] < majority[word]["recall"] - FAR_BELOW
-            for word, word_scores in by_word.items()
-        )
-    if "coarse_f1" in metrics:
-        scores["coarse_f1"] = _coarse_f1(instances, predictions, sensemap)
-    if outcome.confidences:
-        scores |= _confidence_scores(instances, outcome, metrics)
-    return scores
+def _portable(system: System) -> System:
+    """Return the system without the folder of its answer file, which differs between machines."""
+    return system.replace(answers=Path(system.answers).name) if system.answers else system
 
 
-def _f1_of_subset(
-    instances: Sequence[Instance], predictions: Predictions, is_included: Sequence[bool]
-) -> float | None:
-    """Return F1 on the instances that `is_included` marks, or None if it marks none."""
-    rows = np.flatnonzero(is_included).tolist()
-    if not rows:
-        return None
-    subset = [instances[row] for row in rows]
-    return compute_metrics(subset, [predictions[row] for row in rows])["f1"]
-
-
-def _coarse_f1(
-    instances: Sequence[Instance], predictions: Predictions, sensemap: SenseMap
-) -> float:
-    """Return F1 when an answer is right if it has the same top-level sense as a gold sense."""
-    credits = [
-        tag_credit(sense, instance.senses, sensemap, "coarse")
-        for instance, sense in zip(instances, predictions, strict=True)
-        if sense
-    ]
-    return 2 * sum(credits) / (len(credits) + len(instances))
-
-
-def _confidence_scores(
-    instances: Sequence[Instance], outcome: Outcome, metrics: Sequence[str]
-) -> dict[str, Any]:
-    """Measure how well a system's confidence agrees with its accuracy (its calibration).
-
-    Returns:
-        `reliability`, the mean confidence and accuracy in each bin of confidence; and
-        `right_at_0.9`, the accuracy of the answers with a confidence of 0.9 or more. If `metrics`
-        names them, also `share_at_0.9`, the share of such answers; and `confidence_gap`, the
-        distance between a word's mean confidence and its accuracy, as a mean over words.
-    """
-    correct = np.array(list(map(is_right, instances, outcome.predictions)))
-    confidences = np.array(outcome.confidences)
-    scores: dict[str, Any] = {}
-    if "confidence_gap" in metrics:
-        words = [instance.word for instance in instances]
-        word_of_row = np.array(words)
-        excess = confidences - correct
-        scores["confidence_gap"] = fmean(
-            abs(excess[word_of_row == word].mean()) for word in sorted(set(words))
-        )
-    if "share_at_0.9" in metrics:
-        scores["share_at_0.9"] = float((confidences >= 0.9).mean())
-    has_confidence = ~np.isnan(confidences)
-    correct = correct[has_confidence]
-    confidences = confidences[has_confidence]
-    bins = np.digitize(confidences, CONFIDENCE_BINS)
-    scores["reliability"] = [
-        {
-            "confidence": float(confidences[bins == number].mean()),
-            "right": float(correct[bins == number].mean()),
-            "answers": int((bins == number).sum()),
-        }
-        for number in np.unique(bins)
-    ]
-    is_confident = confidences >= 0.9
-    scores["right_at_0.9"] = float(correct[is_confident].mean()) if is_confident.any() else None
-    return scores
+def _run_system(
+    system: System, trial: Trial, metrics: Sequence[str], sensemap: SenseMap
+) -> Outcome:
+    """Run a system on a trial, or read its answers from their file."""
+    if not system.answers:
+        return METHODS[system.method](trial, **system.options)
+    path, instances = Path(system.answers), trial.test.instances
+    answers = answers_for(instances, path)
+    if set(metrics).isdisjoint(CLUSTER_METRICS):
+        check_same_inventory([instance.senses for instance in instances], answers, sensemap, path)
+    return Outcome(list(map(heaviest_tag, answers)), weighted=answers)
 
 
 def _drop_unplotted_curves(result: dict[str, Any], plots: Sequence[str]) -> None:

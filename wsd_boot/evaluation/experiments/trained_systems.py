@@ -16,7 +16,7 @@ from scipy.optimize import linear_sum_assignment
 
 from wsd_boot.encoding.vectors import passage_of
 from wsd_boot.errors import InputError, did_you_mean
-from wsd_boot.evaluation.baselines import Inapplicable, Outcome, Trial
+from wsd_boot.evaluation.baselines import Inapplicable, Outcome, Trial, learner_key, own_learner
 from wsd_boot.evaluation.predictions import locate_instances, model_answers
 from wsd_boot.learners.base import Learner
 from wsd_boot.learners.prediction import Labels
@@ -67,7 +67,7 @@ class TrainingRun(NamedTuple):
 
 def bootstrap(
     trial: Trial,
-    learner: str = "guided",
+    learner: str | Learner = "guided",
     engine: Engine = "cascade",
     seeds: str = "words",
     transductive: bool = False,
@@ -77,7 +77,7 @@ def bootstrap(
 
     Args:
         trial: The data set.
-        learner: The name of the learner.
+        learner: A learner, or its name.
         engine: The engine that answers.
         seeds: Which kind of seeds to train from: a key of `SEED_KINDS`.
         transductive: If the test text is also the training text, predict the senses that training
@@ -89,10 +89,10 @@ def bootstrap(
     # The options that are not fields of `Settings` are left for the learner.
     changes = {name: options.pop(name) for name in options.keys() & Settings.model_fields}
     settings = trial.settings_for(learner, options=options, **changes)
-    key = f"bootstrap {settings} {seeds}"
+    key = f"bootstrap {settings} {learner_key(learner)} {seeds}"
     if key not in trial.memo:
         word_examples = trial.examples(SEED_KINDS[seeds](trial), settings)
-        trial.memo[key] = _train_with_curves(trial, word_examples, settings)
+        trial.memo[key] = _train_with_curves(trial, word_examples, settings, own_learner(learner))
     run: TrainingRun = trial.memo[key]
     if transductive and not trial.train:
         occurrences = locate_instances(trial.test.instances, run.model.finder)
@@ -107,18 +107,19 @@ def bootstrap(
 
 
 def _train_with_curves(
-    trial: Trial, word_examples: list[Examples], settings: Settings
+    trial: Trial, word_examples: list[Examples], settings: Settings, given: Learner | None = None
 ) -> TrainingRun:
     """Train a model from each word's examples, and record how the labels change round by round.
 
-    The trial's gold senses are used only to measure the labels' accuracy, never to train.
+    The trial's gold senses are used only to measure the labels' accuracy, never to train. Each word
+    gets a copy of `given`, or if that is None the learner that the settings name.
     """
     words = {}
     curves = []
     senses: dict[Any, str] = {}
     static_vectors = None  # The first word loads them, and the others share them.
     for examples in word_examples:
-        learner = learner_for(settings)
+        learner = learner_for(settings, given)
         labels_by_round: dict[int, Labels] = {}
         on_round = partial(_record_round, labels_by_round, learner)
         trained = train_word(examples, settings, learner, static_vectors, on_round)
