@@ -39,3 +39,33 @@ def test_each_sense_has_its_own_colour_and_undecided_has_none(open_page, cli, gu
     colours = page.locator("mark").evaluate_all(COLOURS)
     assert len(set(colours)) == 4 and colours[-1] == "rgba(0, 0, 0, 0)"
     assert set(page.locator(".wsd-legend span").evaluate_all(COLOURS)) == set(colours)
+
+
+def test_an_html_file_is_shown_as_a_browser_shows_it(open_page, cli, write):
+    source = "<p>R&amp;D at the caf&eacute; by the ba<b>nk</b>: &lt;i&gt; &amp;amp;</p>"
+    page = open_page(cli("tag", write("a.html", source), "-f", "html").out)
+    assert page.inner_text("div.wsd").strip() == "R&D at the café by the bank: <i> &amp;"
+    plain = open_page(cli("tag", "-t", "Type &amp; at the bank.", "-f", "html").out)
+    assert plain.inner_text("div.wsd") == "Type &amp; at the bank."
+
+
+def test_a_direction_override_reverses_nothing(open_page, cli, box_of):
+    body = open_page(cli("tag", "-t", "The \u202egeese of these", "-f", "html").out).locator(
+        "div.wsd"
+    )
+    assert box_of(body, "geese").left < box_of(body, "these").left
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_evidence_covers_no_word_that_it_explains_and_closes(open_page, cli, width):
+    page = open_page(
+        cli("tag", "-t", "The geese swam to the bank.\n" * 40, "-f", "html").out, width
+    )
+    panel = page.locator(".wsd-why:visible")
+    for mark in page.locator("mark").all()[:80:4]:
+        mark.click()
+        word, box = mark.bounding_box(), panel.bounding_box()
+        assert box["y"] >= word["y"] + word["height"] or box["y"] + box["height"] <= word["y"]
+        assert 0 <= box["x"] <= width - box["width"] and 0 <= box["y"] <= 800 - box["height"]
+    page.mouse.move(1, 1)
+    assert panel.count() == 0

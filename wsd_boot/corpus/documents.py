@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from wsd_boot.corpus.entities import unescape_entities
+
 PIECE_LENGTH = 200_000
 """The most characters in a piece of a long document, not counting its margins."""
 MARGIN = 2_000
@@ -71,8 +73,10 @@ class Document(NamedTuple):
         return left_margin, len(self.text) - right_margin
 
     def shown(self, start: int, end: int) -> str:
-        """Return `text[start:end]` as a reader would see it, without the file's markup."""
-        return self.mask[start:end].replace(HIDDEN, "") if self.mask else self.text[start:end]
+        """Return `text[start:end]` as a reader would see it, without markup or entities."""
+        if not self.mask:
+            return self.text[start:end]
+        return unescape_entities(self.mask[start:end].replace(HIDDEN, ""))
 
     def around(self, start: int, end: int) -> tuple[str, str]:
         """Return up to `MARGIN` characters before a span and after it, without the file's markup.

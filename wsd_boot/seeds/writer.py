@@ -43,14 +43,14 @@ def target_toml(target: Target, notes: Sequence[Sequence[str]]) -> str:
     lines.append(f"[{key}.senses]")
     for sense, sense_notes in zip(target.senses, notes, strict=True):
         lines += [f"# {escape_controls(tidy(note))}" for note in sense_notes]
-        lines.append(tomlkit.dumps({sense.name: _sense_value(sense)}))
+        lines.append(sense_toml(sense))
     return "\n".join(lines)
 
 
-def _sense_value(sense: Sense) -> Any:
-    """Return a sense as a TOML value: a list if it has only seeds, and otherwise an inline table."""
+def sense_toml(sense: Sense) -> str:
+    """Return a sense's line of a seed file: a list if it has only seeds, and otherwise a table."""
     if not (sense.definition or sense.examples):
-        return list(sense.seeds)
+        return tomlkit.dumps({sense.name: list(sense.seeds)})
     fields = {
         "seeds": list(sense.seeds),
         "definition": sense.definition,
@@ -58,7 +58,7 @@ def _sense_value(sense: Sense) -> Any:
     }
     table = tomlkit.inline_table()
     table.update({name: value for name, value in fields.items() if value})
-    return table
+    return tomlkit.dumps({sense.name: table})
 
 
 def check_editable(path: Path) -> None:

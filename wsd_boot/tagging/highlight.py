@@ -32,6 +32,8 @@ GOLDEN_ANGLE = 137.508
 """The step in hue, in degrees, between colours beyond the palette. It spreads them evenly."""
 LIGHTNESSES = 45, 72, 58
 """The lightnesses, in percent, that those colours take in turn, so that similar hues still differ."""
+DIRECTION_OVERRIDES = dict.fromkeys([0x202D, 0x202E])
+"""A table for `str.translate` that drops Unicode's left-to-right and right-to-left overrides."""
 MAX_SYNONYMS = 2
 """The label of a WordNet sense names at most this many synonyms."""
 
@@ -74,7 +76,7 @@ def body(tagged: Sequence[Tagged], tagger: Tagger) -> str:
         is_first_piece = not document.offset
         if is_first_piece and (len(tagged) > 1 or document.id not in UNNAMED):
             name = f"Text {document.id}" if isinstance(document.id, int) else str(document.id)
-            parts.append(f'<h2 class="wsd" dir="auto">{escape(name)}</h2>')
+            parts.append(f'<h2 class="wsd" dir="auto">{_as_html(name)}</h2>')
         lines = _lines(_fragments(document, records, legend))
         # Neighbouring lines that run in the same direction share a block.
         for direction, block in groupby(lines, itemgetter(0)):
@@ -135,7 +137,7 @@ class _Legend:
         if not entries:
             return ""
         content = "".join(
-            f'<span {entry.attribute} dir="auto">{escape(entry.name)}</span>' for entry in entries
+            f'<span {entry.attribute} dir="auto">{_as_html(entry.name)}</span>' for entry in entries
         )
         return f'<p class="wsd-legend" aria-label="Legend">{content}</p>\n'
 
@@ -151,7 +153,7 @@ def _fragments(
 
     def plain(start: int, end: int) -> Iterator[tuple[str, str]]:
         lines = document.shown(start, end).splitlines(keepends=True)
-        return ((line, escape(line)) for line in lines)
+        return ((line, _as_html(line)) for line in lines)
 
     # A piece of a long document overlaps its neighbours, so show only the part that is its own.
     position, end = document.own
@@ -159,22 +161,28 @@ def _fragments(
         start = record.start - document.offset
         if start >= position:
             yield from plain(position, start)
-            yield record.text, _highlighted_word(record, legend)
             position = record.end - document.offset
+            word = document.shown(start, position)
+            yield word, _highlighted_word(word, record, legend)
     yield from plain(position, max(end, position))
 
 
-def _highlighted_word(record: Record, legend: _Legend) -> str:
+def _highlighted_word(word: str, record: Record, legend: _Legend) -> str:
     """Return the HTML of one target: a coloured `<mark>`, and a tooltip with its sense and evidence."""
     label = sense_label(record)
     heading = f"{label if record.sense else 'Undecided'}, confidence {record.confidence:.2f}"
     lines = filter(None, [record.get("definition"), record.get("synset"), *record.evidence])
-    details = "".join(f"<span>{escape(line)}</span>" for line in lines)
+    details = "".join(f"<span>{_as_html(line)}</span>" for line in lines)
     return (
-        f'<mark {legend.attribute_for(record)} tabindex="0" data-sense="{escape(label)}">'
-        f'{escape(record.text)}</mark><span class="wsd-why" role="tooltip" dir="ltr">'
-        f"<b>{escape(heading)}</b>{details}</span>"
+        f'<mark {legend.attribute_for(record)} tabindex="0" data-sense="{_as_html(label)}">'
+        f'{_as_html(word)}</mark><span class="wsd-why" role="tooltip" dir="ltr">'
+        f"<b>{_as_html(heading)}</b>{details}</span>"
     )
+
+
+def _as_html(text: str) -> str:
+    """Escape a user's text for HTML, and drop any character that would reverse what follows it."""
+    return escape(text.translate(DIRECTION_OVERRIDES))
 
 
 def _lines(fragments: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
@@ -204,13 +212,24 @@ def text_direction(text: str) -> str | None:
         >>> text_direction("BBC شرب من عين الماء"), text_direction("1987")
         ('rtl', None)
     """
+    left_to_right, right_to_left = _letters_by_direction(text)
+    if right_to_left > left_to_right:
+        return "rtl"
+    return "ltr" if left_to_right else None
+
+
+def mixes_directions(text: str) -> bool:
+    """Return whether a text has both left-to-right and right-to-left letters."""
+    return all(_letters_by_direction(text))
+
+
+def _letters_by_direction(text: str) -> tuple[int, int]:
+    """Count a text's left-to-right letters, and its right-to-left ones."""
     if text.isascii():
-        return "ltr" if any(map(str.isalpha, text)) else None
+        return sum(map(str.isalpha, text)), 0
     # Unicode's class L is left-to-right. R (such as Hebrew) and AL (Arabic) are right-to-left.
     classes = Counter(map(unicodedata.bidirectional, text))
-    if classes["R"] + classes["AL"] > classes["L"]:
-        return "rtl"
-    return "ltr" if classes["L"] else None
+    return classes["L"], classes["R"] + classes["AL"]
 
 
 def sense_colour(number: int) -> str:

@@ -7,16 +7,14 @@ URLs, e-mail addresses, handles and encoded data stay in the text, but what is i
 count as words. `in_addresses` finds the spans that lie in one.
 """
 
-import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import lru_cache
-from html.entities import html5
 from itertools import compress, count
 from operator import itemgetter
 
 from wsd_boot.corpus.documents import HIDDEN, Document
+from wsd_boot.corpus.entities import ENTITY, unescape_entity
 from wsd_boot.corpus.markup import BLOCKS, INLINE, PARAGRAPH
 from wsd_boot.text.language import Language, fold_case, strip_typography
 from wsd_boot.text.typography import TYPOGRAPHY, plain_text
@@ -35,8 +33,6 @@ _LETTERS = re.compile(rf"[^\W\d_]{{0,{LONGEST_HALF}}}")
 """A run of letters, which may be empty."""
 _HIDDEN = re.compile(f"{HIDDEN}+")
 """A run of markup that a file's reader has masked."""
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
-"""An HTML entity in decimal, in hexadecimal or by name: "&#233;", "&#xE9;" or "&eacute;"."""
 _TAG = re.compile(
     r"""</?(?P<name>[a-z][a-z0-9]{0,9})
     (?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*  # Attributes, with or without quotes.
@@ -218,21 +214,10 @@ def _find_edits(text: str, is_masked: bool, language: Language) -> Iterator[Edit
 
 def _entity_edits(text: str) -> Iterator[Edit]:
     """Yield the edits that replace each known HTML entity with the characters that it stands for."""
-    for match in _ENTITY.finditer(text):
-        characters = _unescape_entity(match[0])
+    for match in ENTITY.finditer(text):
+        characters = unescape_entity(match[0])
         if characters != match[0]:
             yield *match.span(), characters
-
-
-@lru_cache(2**12)
-def _unescape_entity(entity: str) -> str:
-    """Return the characters that an HTML entity stands for, or the entity itself if it is unknown.
-
-    `html.unescape` alone would convert the start of an unknown name, and turn "&notit;" into "¬it;".
-    """
-    if entity.startswith("&#") or entity.removeprefix("&") in html5:
-        return html.unescape(entity)
-    return entity
 
 
 def _tag_edits(text: str) -> Iterator[Edit]:

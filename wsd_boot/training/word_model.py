@@ -87,7 +87,7 @@ def with_encoder_answers(word: WordModel, sample: EncodedSample) -> WordModel:
             if not sample.is_trusted[row]:
                 senses[row] = word.senses.index(answer.sense)
     # The learner's round 0 has all of the scorer's first labels. The report's has only the seeds'.
-    is_seeded = sample.examples.labels[sample.rows] == senses
+    is_seeded = sample.examples.labels[sample.rows] >= 0
     rounds = np.where(is_seeded, 0, np.maximum(word.sample.rounds, 1)).astype(np.int32)
     answered = replace(word.sample, senses=senses, confidences=confidences, rounds=rounds)
     return replace(word, sample=answered)

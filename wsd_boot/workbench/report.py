@@ -1,40 +1,38 @@
 """Show what a model learned, as one self-contained HTML page.
 
-For each word, `report` gathers concordance lines, from a corpus or from the model itself, and has
-the model answer them. It puts those and the rules into the page as JSON, which the scripts in
-`page/` draw. The keys of the dicts here are the ones that those scripts read.
+`report` puts each word's concordance, rules and training log into the page as JSON, which the
+scripts in `page/` draw. The keys of the dicts here are the ones that those scripts read.
 """
 
-import logging
 import os
-from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
-from wsd_boot.corpus.sources import Corpus, read_documents
-from wsd_boot.errors import EncoderError, InputError, checks_keywords
+from wsd_boot.errors import InputError, checks_keywords
 from wsd_boot.files.outputs import OutputFile, output_format
 from wsd_boot.learners.prediction import Floats, Labels
 from wsd_boot.model.model import ModelSource, TrainedModel
-from wsd_boot.model.words import TrainingSample, WordModel
-from wsd_boot.records import Answer
+from wsd_boot.model.words import WordModel
 from wsd_boot.seeds.matching import seeds_fired
-from wsd_boot.seeds.patterns import CompiledTarget
+from wsd_boot.seeds.targets import Sense
+from wsd_boot.seeds.writer import sense_toml
 from wsd_boot.settings import Settings
-from wsd_boot.tagging.highlight import OTHER_COLOUR, sense_colour, text_direction
+from wsd_boot.tagging.highlight import (
+    OTHER_COLOUR,
+    mixes_directions,
+    sense_colour,
+    text_direction,
+)
 from wsd_boot.text.features import Template
-from wsd_boot.text.occurrences import Occurrence, OccurrenceBatch
-from wsd_boot.training.examples import extract_examples, without_repeats, written_examples
-from wsd_boot.training.provenance import line_key, provenance_of
-from wsd_boot.training.scan import find_occurrences
-from wsd_boot.workbench.clusters import sample_points, typical_members
-
-log = logging.getLogger(__name__)
+from wsd_boot.text.occurrences import Occurrence
+from wsd_boot.workbench.clusters import typical_members
+from wsd_boot.workbench.concordance import Concordance, Source, concordances
 
 MOST_RULES = 50_000
 """The most rules on a page that is not `full`. Its words share them equally."""
@@ -42,14 +40,16 @@ MOST_LINES = 10_000
 """The most lines on a page that is not `full`. Its words share them equally."""
 LEAST_PER_WORD = 200
 """A word may have this many rules and this many lines, however many words there are."""
-MOST_NEW_POINTS = 1000
-"""The most lines of a word that are placed on the map if training never saw them."""
+LINE_CHARACTERS = 80
+"""The most characters on each side of the target in a line of a list."""
 TYPICAL_LINES = 3
 """The number of lines of each sense that are marked as typical."""
 CENTRE_WEIGHT = 3
 """In choosing the map's axes, the senses' centres are stretched by this factor against the points."""
-SCRIPTS = ("elements", "lines", "map", "rounds", "report")
+SCRIPTS = ("elements", "lines", "why", "map", "rounds", "report")
 """The scripts in `page/`, in the order in which they are joined."""
+NEW_EXAMPLES = "<new examples>"
+"""Stands, in a sense's entry for the seed file, for the lines that the user corrects on the page."""
 RULE_KINDS = {
     **dict.fromkeys([Template.SEED, Template.SEED_NEXT, Template.SEED_PHRASE], "your seed"),
     Template.NEARBY: "word in the window",
@@ -66,21 +66,6 @@ PageData = dict[str, Any]
 """An object of the page's JSON."""
 
 
-class Concordance(NamedTuple):
-    """The occurrences of one word that the page shows, with the model's answers."""
-
-    source: str
-    """Where the lines are from: "corpus", "model", or "none" if there are none."""
-    total: int
-    """How many different lines there are. `occurrences` may be a sample of them."""
-    occurrences: list[Occurrence]
-    rows: list[int | None]
-    """Each occurrence's row in the model's training sample, or None if it was not in that."""
-    answers: list[Answer | None]
-    points: dict[int, Floats]
-    """The point of each occurrence that is on the map, by its place in `occurrences`."""
-
-
 @checks_keywords
 def report(
     model: ModelSource, output: str | os.PathLike[str] | None = None, *,
@@ -88,8 +73,8 @@ def report(
 ) -> str:  # fmt: skip
     """Show what a model learned, as one HTML page that loads nothing from the network.
 
-    For each word the page has its senses, seeds and rules, a map of its occurrences, their lines
-    with the evidence for each answer, and the course of the bootstrap.
+    For each word the page has training's verdict, the senses, seeds and rules, a map of the
+    occurrences, their lines with the evidence for each answer, and the course of the bootstrap.
 
     Args:
         model: A `Model` or its folder.
@@ -118,11 +103,11 @@ def report(
         raise InputError("The model has only definitions, so it learned nothing to report on.")
     most_rules = None if full else max(LEAST_PER_WORD, MOST_RULES // len(trained.words))
     most_lines = None if full else max(LEAST_PER_WORD, MOST_LINES // len(trained.words))
-    by_word = _corpus_occurrences(trained, corpus)
-    words = []
-    for name in trained.words:
-        concordance = _concordance(trained, name, by_word.pop(name, []), most_lines)
-        words.append(_word_data(trained, name, concordance, most_rules, most_lines))
+    lines = concordances(trained, corpus, most_lines)
+    words = [
+        _word_data(word, concordance, trained.settings, most_rules, most_lines)
+        for word, concordance in zip(trained.words.values(), lines, strict=True)
+    ]
     page = _render(trained, words)
     if file:
         file.write_text(page)
@@ -135,126 +120,54 @@ def _render(model: TrainedModel, words: list[PageData]) -> str:
     environment = Environment(loader=PackageLoader(__package__, "page"), autoescape=True)
     return environment.get_template("report.html").render(
         settings=model.settings,
-        problems=model.problems,
+        verdicts=_verdicts(model),
         words=words,
         style=(assets / "report.css").read_text(encoding="utf-8"),
         script="".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in SCRIPTS),
     )
 
 
-def _corpus_occurrences(model: TrainedModel, corpus: Any) -> dict[str, list[Occurrence]]:
-    """Find each word's occurrences in the given corpus, or with None in the one it was trained on.
+def _verdicts(model: TrainedModel) -> list[PageData]:
+    """Return each word's verdict and warnings, with the doubtful words first.
 
-    A word is left out if its training corpus is not known or cannot be read.
+    The warnings that belong to none of the words, as for a target that was left out, come before
+    them in a row without a name.
     """
-    if corpus is not None:
-        targets = {name: word.compiled for name, word in model.words.items()}
-        return find_occurrences(read_documents(corpus), targets, model.settings)
-    # After an update, a model's words may have been trained on different corpora.
-    targets_by_corpus: dict[Corpus, dict[str, CompiledTarget]] = defaultdict(dict)
+    unclaimed = dict.fromkeys(model.problems)
+    rows = []
     for name, word in model.words.items():
-        if training_corpus := provenance_of(word).corpus:
-            targets_by_corpus[training_corpus][name] = word.compiled
-    occurrences: dict[str, list[Occurrence]] = {}
-    for training_corpus, targets in targets_by_corpus.items():
-        try:
-            occurrences |= find_occurrences(training_corpus, targets, model.settings)
-        except InputError as error:
-            log.warning("The training corpus cannot be read again. %s", error)
-    return occurrences
-
-
-def _concordance(
-    model: TrainedModel, name: str, in_corpus: list[Occurrence], most: int | None
-) -> Concordance:
-    """Choose up to `most` lines of a word to show, and give them answers and points for the map.
-
-    Args:
-        in_corpus: The word's occurrences in a corpus. With none, the model's own lines are shown.
-    """
-    word = model.words[name]
-    sample = word.sample
-    if in_corpus:
-        source = "corpus"
-        occurrences, rows = _match_to_sample(word, in_corpus, model.settings)
-    elif sample.lines:
-        source = "model"
-        occurrences = [Occurrence("", 0, 0, name, *line) for line in sample.lines]
-        rows = list(range(len(occurrences)))
-    else:
-        return Concordance("none", 0, [], [], [], {})
-    total = len(occurrences)
-    occurrences, rows = occurrences[:most], rows[:most]
-    points = {
-        place: sample.points[row].astype(np.float64)
-        for place, row in enumerate(rows)
-        if row is not None
-    }
-    # If under half of the lines that could have a point do, this is not the training text.
-    if 2 * len(points) < min(len(rows), len(sample.points)):
-        points = _new_points(model, name, occurrences)
-    return Concordance(source, total, occurrences, rows, _answers(model, occurrences), points)
-
-
-def _match_to_sample(
-    word: WordModel, in_corpus: list[Occurrence], settings: Settings
-) -> tuple[list[Occurrence], list[int | None]]:
-    """Find which of a corpus's occurrences, and of the seed file's examples, training sampled.
-
-    Returns:
-        The distinct occurrences with the sampled ones first, and each one's row in the word's
-        sample or None.
-    """
-    row_by_key = {key: row for row, key in enumerate(provenance_of(word).keys)}
-    examples = [example for example, _ in written_examples(word.compiled, settings)]
-    by_key = {line_key(o): o for o in (*examples, *without_repeats(in_corpus))}
-    # A key is a hash, so sorting by it shuffles the lines, and any first few are a fair sample.
-    keys = sorted(by_key, key=lambda key: (key not in row_by_key, key))
-    return [by_key[key] for key in keys], [row_by_key.get(key) for key in keys]
-
-
-def _new_points(model: TrainedModel, name: str, occurrences: list[Occurrence]) -> dict[int, Floats]:
-    """Compute points for the map for occurrences that training never saw, by place in the list.
-
-    They come from the features if the encoder cannot be loaded.
-    """
-    # A pipeline could drop some occurrences, and then rows would no longer be places in the list.
-    settings = model.settings.replace(pipeline=None)
-    compiled = model.words[name].compiled
-    examples = extract_examples(compiled, occurrences[:MOST_NEW_POINTS], [], settings)
-    try:
-        rows, points = sample_points(examples, settings)
-    except EncoderError:
-        rows, points = sample_points(examples, settings.replace(encoder=None))
-    return dict(zip(rows.tolist(), points, strict=True))
-
-
-def _answers(model: TrainedModel, occurrences: list[Occurrence]) -> list[Answer | None]:
-    """Return the model's answer for each occurrence, by the rules alone if the encoder fails."""
-    batch = OccurrenceBatch.of(occurrences)
-    try:
-        return list(model.decide(batch, cached=True))
-    except EncoderError as error:
-        log.warning("The report gives the rules' answers alone. %s", error)
-        return list(model.decide(batch, "rules"))
+        warnings = []
+        for problem in [problem for problem in unclaimed if problem.startswith(f"Target {name!r}")]:
+            del unclaimed[problem]
+            warnings.append(problem)
+        verdict = word.training.verdict
+        if verdict:
+            warnings += [sentence for sense in verdict.contradictions for sentence in sense]
+        is_doubtful = bool(verdict and verdict.is_doubtful)
+        rows.append({"name": name, "verdict": verdict, "warnings": warnings, "doubt": is_doubtful})
+    rows.sort(key=lambda row: not row["doubt"])
+    return [{"warnings": list(unclaimed)}, *rows] if unclaimed else rows
 
 
 def _word_data(
-    model: TrainedModel, name: str, concordance: Concordance, most_rules: int | None,
+    word: WordModel, concordance: Concordance, settings: Settings, most_rules: int | None,
     most_lines: int | None,
 ) -> PageData:  # fmt: skip
-    """Gather all that the page shows of one word. Its "items" are the occurrences."""
-    word = model.words[name]
+    """Gather all that the page shows of one word. Its "items" are the occurrences.
+
+    The page counts the items itself if they have text. It shows training's counts only if not.
+    """
     ranked_rules, rule_senses = word.rules.ranked()
-    items = list(_items_with_text(word, concordance, model.settings))
-    if not items:
-        items = list(_items_without_text(word.sample, most_lines))
+    if concordance.source is Source.NONE:
+        items = list(_items_without_text(word, most_lines))
+    else:
+        items = list(_items_with_text(word, concordance, settings))
     _put_on_map(items)
     return {
-        "name": name,
+        "name": word.target.word,
         "occurrences": word.training.occurrences,
         "senses": list(_sense_data(word)),
-        "seeds": list(_seed_data(word, items)),
+        "seeds": list(_seed_data(word)),
         "ruleCount": len(ranked_rules),
         "rules": [
             _rule_data(word, rule, int(rule_senses[rule])) for rule in ranked_rules[:most_rules]
@@ -268,30 +181,42 @@ def _word_data(
 
 
 def _sense_data(word: WordModel) -> Iterator[PageData]:
-    """Yield each sense's name, definition, colour, counts and typical words, for the page."""
+    """Yield what the page shows of each sense, with its counts in training."""
     target, training_log = word.compiled.target, word.training
     sizes = training_log.answered or training_log.labelled  # An older model lacks `answered`.
     for number, sense in enumerate(target.senses):
         yield {
             "name": sense.name,
             "definition": sense.definition,
+            "wordnet": training_log.verdict.wordnet[number] if training_log.verdict else (),
             "isOther": number == target.other,
             "colour": OTHER_COLOUR if number == target.other else sense_colour(number),
             "seeded": training_log.seeded[number],
             "labelled": sizes[number],
             "words": word.typical_words[number],
+            "entry": _entry_round_new_examples(sense),
         }
 
 
-def _seed_data(word: WordModel, items: list[PageData]) -> Iterator[PageData]:
-    """Yield each seed with its number of hits, and how many of those ended with another sense."""
+def _entry_round_new_examples(sense: Sense) -> tuple[str, str]:
+    """Return a sense's entry for a seed file, as the text before and after any new examples.
+
+    Example:
+        >>> _entry_round_new_examples(Sense("fish", ("trout",)))
+        ('fish = {seeds = ["trout"], examples = [', ']}')
+    """
+    entry = sense_toml(replace(sense, examples=(*sense.examples, NEW_EXAMPLES)))
+    before, _, after = entry.strip().rpartition(f'"{NEW_EXAMPLES}"')
+    return before, after
+
+
+def _seed_data(word: WordModel) -> Iterator[PageData]:
+    """Yield each seed with its hits in training, and how many of those ended with another sense.
+
+    A model of format 1 lacks these counts, so they are None.
+    """
     for number, pattern in enumerate(word.compiled.patterns):
-        if word.training.seeds:
-            hits, disputes = word.training.seeds[number]
-        else:  # A model of format 1 lacks these counts, so take them from the page's lines.
-            senses = [item["sense"] for item in items if number in item.get("seeds", ())]
-            hits = len(senses)
-            disputes = sum(sense != pattern.sense for sense in senses)
+        hits, disputes = word.training.seeds[number] if word.training.seeds else (None, None)
         yield {"text": pattern.text, "sense": pattern.sense, "hits": hits, "disputes": disputes}
 
 
@@ -310,42 +235,71 @@ def _rule_data(word: WordModel, rule: int, sense: int) -> list[Any]:
 def _items_with_text(
     word: WordModel, concordance: Concordance, settings: Settings
 ) -> Iterator[PageData]:
-    """Yield each answered occurrence for the page, with its line, answer, seeds and point."""
+    """Yield each answered occurrence for the page, with its line, answer, seeds and point.
+
+    An item's "seededAs" is the sense that the seeds give it. As in training, it has none if the seeds
+    of two senses fire.
+    """
     fired = seeds_fired(word.compiled, concordance.occurrences, settings)
     for place, occurrence in enumerate(concordance.occurrences):
         answer, row = concordance.answers[place], concordance.rows[place]
         if not answer:
             continue
-        line = occurrence.line(80)
+        line, context = occurrence.line(LINE_CHARACTERS), _context(occurrence, settings.reach)
+        seed_senses = {seed.sense for seed in fired[place]}
         item = {
             "line": line,
             "dir": text_direction("".join(line)) or "ltr",
+            "isMixed": mixes_directions("".join(line)),
             "sense": word.senses.index(answer.sense),
             "confidence": answer.confidence,
             "evidence": answer.evidence,
             "engine": answer.engine,
             "seeds": [word.compiled.patterns.index(seed) for seed in fired[place]],
+            "seededAs": seed_senses.pop() if len(seed_senses) == 1 else None,
             "point": concordance.points.get(place),
         }
+        if context != line:
+            item["context"] = context
         if row is not None:
-            item |= _training_outcome(word.sample, row)
+            item |= _training_outcome(word, row)
         yield item
 
 
-def _items_without_text(sample: TrainingSample, most: int | None) -> Iterator[PageData]:
+def _context(occurrence: Occurrence, reach: int) -> tuple[str, str, str]:
+    """Return a line that is long enough to hold every word that the evidence could name.
+
+    Args:
+        reach: How many tokens the model reads on each side. A word is one token or more.
+    """
+    sides = occurrence.left.split()[-reach:], occurrence.right.split()[:reach]
+    longest = max(len(" ".join(words)) for words in sides)
+    return occurrence.line(
+        max(longest + 2, LINE_CHARACTERS)
+    )  # The 2 is for the spaces at its ends.
+
+
+def _items_without_text(word: WordModel, most: int | None) -> Iterator[PageData]:
     """Yield up to `most` rows of the training sample, so that a page with no lines still has a map."""
+    sample = word.sample
     for row, point in enumerate(sample.points[:most]):
+        sense = int(sample.senses[row])
+        # In a model of format 2, some examples of `other` start in round 0 without a seed.
+        is_seeded = sample.rounds[row] == 0 and (
+            word.training.verdict or word.training.seeded[sense]
+        )
         yield {
-            "sense": int(sample.senses[row]),
+            "sense": sense,
             "confidence": round(float(sample.confidences[row]), 3),
+            "seededAs": sense if is_seeded else None,
             "point": point,
-            **_training_outcome(sample, row),
+            **_training_outcome(word, row),
         }
 
 
-def _training_outcome(sample: TrainingSample, row: int) -> PageData:
-    """Return the sense that training gave a row, and its round: 0 for a seed, -1 for no label."""
-    return {"trained": int(sample.senses[row]), "round": int(sample.rounds[row])}
+def _training_outcome(word: WordModel, row: int) -> PageData:
+    """Return the sense that training gave a row of its sample, and in which round, or -1 for none."""
+    return {"trained": int(word.sample.senses[row]), "round": int(word.sample.rounds[row])}
 
 
 def _put_on_map(items: list[PageData]) -> None:

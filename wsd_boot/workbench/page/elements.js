@@ -5,12 +5,15 @@ const words = JSON.parse($("#data").textContent);
 const PAGE_SIZE = 200;
 let word;
 
+// Unicode's direction overrides would reverse whatever follows them.
+const withoutOverrides = (child) => (typeof child === "string" ? child.replace(/[\u202d\u202e]/g, "") : child);
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element[name] = value;
     else element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter(Boolean));
+  element.append(...children.flat().filter(Boolean).map(withoutOverrides));
   return element;
 }
 const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
@@ -23,8 +26,14 @@ const isolated = (text) => html("bdi", {}, text);
 const swatch = (colour, name) => html("span", { class: "chip", style: `--c:${colour}` }, isolated(name));
 const chip = (sense) => swatch(word.senses[sense].colour, word.senses[sense].name);
 const isUnlabelled = (item) => item.round === -1;
+const isSeeded = (item) => item.seededAs !== null;
+const hasText = () => word.source !== "none";
+const option = (value, name) => html("option", { value }, name);
 const unlabelledChip = () => html("span", { class: "chip unlabelled" }, "unlabelled");
-const matches = (text, box) => text.toLowerCase().includes($(box).value.trim().toLowerCase());
+
+// A search ignores letter case, and the shapes of apostrophes, quotation marks and letters.
+const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/[‘’ʼ]/g, "'").replace(/[“”„]/g, '"');
+const matches = (text, box) => folded(text).includes(folded($(box).value.trim()));
 
 // Show the first of some things, and more at each press of a button. `leftOut` more are not in the page.
 function drawPaged({ list, more, status, things, draw, total, leftOut, noun }) {

@@ -1,15 +1,14 @@
-// Lines of text, and the panel that says why one got its sense.
+// Lines of text, and the concordance that filters them.
 const LEAST_CERTAIN = 10;
-let pinned;
 
-function sentence({ line: [left, target, right], dir }) {
-  return html("span", { class: "sentence", dir },
+function sentence(item, [left, target, right] = item.line) {
+  return html("span", { class: item.isMixed ? "sentence" : "sentence aligned", dir: item.dir },
     html("span", { class: "before" }, html("span", {}, left)),
     html("span", { class: "after" }, html("b", {}, target), right));
 }
 
-const answer = (item) => html("span", {},
-  isUnlabelled(item) ? unlabelledChip() : [chip(item.sense), ` ${item.confidence.toFixed(2)}`]);
+const answer = (item) => html("span", { class: "answer" },
+  isUnlabelled(item) ? unlabelledChip() : [chip(item.sense), item.confidence.toFixed(2)]);
 
 // A list is one stop for the Tab key, and the arrow keys move within it.
 function lineButton(item, number, withAnswer = true) {
@@ -26,59 +25,24 @@ function lineButton(item, number, withAnswer = true) {
   return Object.assign(button, { item });
 }
 
-function inTraining(item) {
-  if (item.round === undefined) return "It is not in the sample that the model keeps a record of.";
-  if (isUnlabelled(item)) return "Training left it unlabelled.";
-  const lastRound = word.history.at(-1)?.[0] ?? 0;
-  if (item.round === 0) {
-    const isSeeded = item.seeds ? item.seeds.length : !word.senses[item.trained].isOther;
-    return [isSeeded ? "A seed labelled it " : "It started as an example of ", chip(item.trained), "."];
-  }
-  const when = item.round > lastRound ? "after the last round" : `in round ${item.round}`;
-  return ["The bootstrap labelled it ", chip(item.trained), ` ${when}.`];
-}
-
-function why(item) {
-  const seeds = item.seeds?.map((number) => word.seeds[number]);
-  const named = seeds?.flatMap((seed) => [" ", isolated(`'${seed.text}'`), " for ", chip(seed.sense)]);
-  return [
-    html("p", {}, item.line ? sentence(item) : "The model does not keep this line."),
-    html("p", {}, isUnlabelled(item) && [unlabelledChip(), " The model's guess is "], chip(item.sense),
-      ` with confidence ${item.confidence.toFixed(2)}`, item.engine && `, by the ${item.engine}:`),
-    html("ul", {}, item.evidence?.map((reason) => html("li", {}, reason))),
-    html("p", { class: "quiet" }, seeds && (seeds.length ? ["Seeds that fire:", ...named, ". "] : "No seed fires. "),
-      inTraining(item)),
-  ];
-}
-
-function pin(item) {
-  pinned = item;
-  $("#pinned").hidden = !item;
-  $("#why").replaceChildren(...(item ? why(item) : []));
-  for (const button of document.querySelectorAll(".line")) button.setAttribute("aria-pressed", button.item === item);
-  markPinned();
-}
-
-function hasChosenSense(item) {
-  const chosen = $("#line-sense").value;
-  return !chosen || chosen === (isUnlabelled(item) ? "unlabelled" : String(item.sense));
-}
-
-function hasChosenSeed(item) {
-  const [seed, disputed] = $("#line-seed").value.split(" ");
-  return !seed || (item.seeds.includes(Number(seed))
-    && (!disputed || (item.trained ?? item.sense) !== word.seeds[seed].sense));
+// The lines with a sense, "unlabelled" or "" for any; and with a seed, "<seed> disputed" or "" for any.
+// Every count that opens some lines is the length of this list, so the two always agree.
+function linesWith(sense, seedChoice) {
+  const [seed, disputed] = String(seedChoice).split(" ");
+  const hasSense = (item) => sense === "" || String(sense) === (isUnlabelled(item) ? "unlabelled" : String(item.sense));
+  const disputes = (item) => !isUnlabelled(item) && item.sense !== word.seeds[seed].sense;
+  const hasSeed = (item) => !seed || (item.seeds.includes(Number(seed)) && (!disputed || disputes(item)));
+  return word.items.filter((item) => item.line && hasSense(item) && hasSeed(item));
 }
 
 function drawLines() {
   const [low, high] = $("#line-confidence").value.split(" ").map(Number);
-  const lines = word.items.filter((item) => item.line);
-  const things = lines.filter((item) => hasChosenSense(item) && hasChosenSeed(item)
-    && item.confidence >= low && item.confidence < high && matches(item.line.join(""), "#line-search"));
+  const things = linesWith($("#line-sense").value, $("#line-seed").value).filter((item) =>
+    item.confidence >= low && item.confidence < high && matches(item.line.join(""), "#line-search"));
   drawPaged({
     list: $("#lines"), more: $("#more-lines"), status: $("#line-count"), things,
     draw: (item, number) => lineButton(item, number),
-    total: lines.length, leftOut: word.linesLeftOut, noun: "different lines",
+    total: word.items.length, leftOut: word.linesLeftOut, noun: "different lines",
   });
 }
 
@@ -91,20 +55,15 @@ function showLines(sense, seed) {
 }
 
 function drawConcordance() {
-  const option = (value, name) => html("option", { value }, name);
   $("#line-sense").replaceChildren(option("", "Every sense"), ...word.senses.map(({ name }, n) => option(n, name)),
     ...(word.items.some(isUnlabelled) ? [option("unlabelled", "unlabelled")] : []));
   $("#line-seed").replaceChildren(option("", "With or without a seed"), ...word.seeds.flatMap(({ text }, n) =>
     [option(n, `Hits of '${text}'`), option(`${n} disputed`, `Disputes of '${text}'`)]));
-  $("#line-source").textContent = word.source === "model"
-    ? "These are the lines that the model keeps. To see every line, give report the corpus." : "";
-  for (const section of document.querySelectorAll(".text")) section.hidden = word.source === "none";
-  $("#no-text").hidden = word.source !== "none";
-  const unsure = word.items.filter((item) => item.line).sort((a, b) => a.confidence - b.confidence);
+  for (const section of document.querySelectorAll(".text")) section.hidden = !hasText();
+  $("#no-text").hidden = hasText();
+  const unsure = linesWith("", "").sort((a, b) => a.confidence - b.confidence);
   $("#unsure").replaceChildren(...unsure.slice(0, LEAST_CERTAIN).map((item, number) => lineButton(item, number)));
   drawLines();
 }
 
 for (const control of ["sense", "seed", "confidence", "search"]) $(`#line-${control}`).oninput = drawLines;
-$("#unpin").onclick = () => pin(null);
-addEventListener("keydown", (event) => event.key === "Escape" && pin(null));

@@ -14,23 +14,23 @@ function markPinned() {
 
 function point(item, [cx, cy]) {
   const shape = { cx, cy, r: places.size > 600 ? 3.2 : 5 };
-  if (isUnlabelled(item)) return svg("circle", { ...shape, class: "unlabelled", fill: "none", stroke: "#888", "stroke-dasharray": 2 });
-  const ring = item.round === 0 ? { class: "seeded", stroke: "CanvasText", "stroke-width": 1.2 } : {};
+  if (isUnlabelled(item) && !isSeeded(item)) return svg("circle", { ...shape, class: "unlabelled", fill: "none", stroke: "#888", "stroke-dasharray": 2 });
+  const ring = isSeeded(item) ? { class: "seeded", stroke: "CanvasText", "stroke-width": 1.2 } : {};
   return svg("circle", { ...shape, ...ring, fill: word.senses[item.sense].colour, "fill-opacity": 0.2 + 0.6 * item.confidence ** 3 });
 }
 
 function drawMap() {
   const sizes = [$("#map").clientWidth, $("#map").clientHeight];
   // Seeded points come last, so that nothing covers their rings.
-  const mapped = word.items.filter((item) => item.point).sort((a, b) => (a.round === 0) - (b.round === 0));
+  const mapped = word.items.filter((item) => item.point).sort((a, b) => isSeeded(a) - isSeeded(b));
   places = new Map(mapped.map((item) =>
     [item, item.point.map((share, axis) => MAP_MARGIN + share * (sizes[axis] - 2 * MAP_MARGIN))]));
   $("#map").replaceChildren(svg("g", {}, [...places].map(([item, place]) => point(item, place))));
-  $("#map-count").textContent = mapped.length < word.items.length + word.linesLeftOut || word.source !== "corpus"
-    ? `It shows a sample of ${count(mapped.length)}.` : "";
+  const total = hasText() ? word.items.length + word.linesLeftOut : word.occurrences;
+  $("#map-count").textContent = mapped.length < total ? `It shows a sample of ${count(mapped.length)}.` : "";
   $("#map-legend").replaceChildren(...word.senses.map((_, sense) => chip(sense)),
     ...(mapped.some(isUnlabelled) ? [unlabelledChip()] : []),
-    html("span", { class: "quiet" }, "Ringed: labelled from the start. Pale: unsure."));
+    html("span", { class: "quiet" }, `Ringed: the ${count(mapped.filter(isSeeded).length)} that seeds label. Pale: unsure.`));
   markPinned();
 }
 

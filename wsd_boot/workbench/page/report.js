@@ -1,31 +1,55 @@
 // The senses, the seeds and the rules; and the choice of a word, which the address remembers.
-const link = (text, onclick) => (word.source === "none" ? text : html("button", { class: "link", onclick }, text));
+const SOURCES = {
+  "named corpus": "in the corpus that you named",
+  "training corpus": "in the training corpus",
+  model: "that the model keeps; to see every line, give report the corpus",
+};
+
+// How many lines have a sense or a seed, as a link to them. A page with no lines has training's count.
+function linkedCount(sense, seed, inTraining, noun = "") {
+  const number = hasText() ? linesWith(sense, seed).length : inTraining;
+  const text = number === null ? "unknown" : count(number) + (noun && ` ${noun}${number === 1 ? "" : "s"}`);
+  return hasText() && number ? html("button", { class: "link", onclick: () => showLines(sense, seed) }, text) : text;
+}
+
+const sizeOf = (number) => (hasText() ? linesWith(number, "").length : word.senses[number].labelled);
+const totalSize = () => (hasText() ? word.items.length : word.occurrences);
 
 function senseCard(sense, number) {
-  const typical = word.items.filter((item) => item.typical && item.line && item.sense === number);
-  const about = [sense.definition, sense.words.length && `Typical words: ${sense.words.join(", ")}.`];
-  const answered = word.items.filter((item) => item.sense === number).length;
-  if (sense.isOther) {
-    about.unshift("Uses that fit no listed sense.",
-      answered && `The model says so of ${count(answered)} here, and a sense to add may be among them.`);
-  }
+  const typical = linesWith(number, "").filter((item) => item.typical);
+  const seeded = hasText() ? word.items.filter((item) => item.seededAs === number).length : sense.seeded;
+  const about = [
+    sense.isOther && "Uses that fit no listed sense. A sense to add may be among them.",
+    sense.definition,
+    sense.words.length && `Typical words: ${sense.words.join(", ")}.`,
+    sense.wordnet.length && "Linked to these senses of WordNet:",
+  ];
   return html("div", { style: `--c:${sense.colour}` },
-    html("strong", {}, isolated(sense.name), ` ${Math.round(100 * sense.labelled / (word.occurrences || 1))}%`),
-    html("div", {}, link(`${count(sense.labelled)} labelled`, () => showLines(number, "")), `, from ${count(sense.seeded)} seeded`),
+    html("strong", {}, isolated(sense.name), ` ${Math.round(100 * sizeOf(number) / (totalSize() || 1))}%`),
+    html("div", {}, linkedCount(number, "", sense.labelled, hasText() ? "line" : "occurrence"), `; ${count(seeded)} seeded`),
     html("p", { class: "quiet" }, about.filter(Boolean).join(" ")),
+    html("ul", { class: "quiet" }, sense.wordnet.map((synset) => html("li", {}, synset))),
     typical.map((item, place) => lineButton(item, place, false)));
 }
 
+function whatIsCounted() {
+  if (!hasText()) return `${count(word.occurrences)} occurrences in training`;
+  const sample = word.linesLeftOut ? `A sample of ${count(word.items.length)} of the ` : "";
+  return `${sample}${count(word.items.length + word.linesLeftOut)} different lines ${SOURCES[word.source]}`;
+}
+
 function drawSenses() {
-  const unlabelled = word.senses.reduce((left, sense) => left - sense.labelled, word.occurrences);
-  $("#count").textContent = `${count(word.occurrences)} occurrences${unlabelled ? `, ${count(unlabelled)} left unlabelled` : ""}`;
-  $("#shares").replaceChildren(...[...word.senses, { colour: "var(--line)", labelled: unlabelled }]
-    .filter((sense) => sense.labelled).map((sense) => html("span", { style: `--c:${sense.colour}; flex:${sense.labelled}` })));
+  const sizes = word.senses.map((_, number) => sizeOf(number));
+  const unlabelled = sizes.reduce((left, size) => left - size, totalSize());
+  $("#count").textContent = whatIsCounted() + (unlabelled ? `, ${count(unlabelled)} left unlabelled` : "");
+  const share = (colour, size) => size && html("span", { style: `--c:${colour}; flex:${size}` });
+  $("#shares").replaceChildren(...[
+    ...word.senses.map((sense, number) => share(sense.colour, sizes[number])), share("var(--line)", unlabelled),
+  ].filter(Boolean));
   $("#senses").replaceChildren(...word.senses.map(senseCard));
   $("#seeds tbody").replaceChildren(...word.seeds.map((seed, number) => html("tr", {},
     html("td", {}, isolated(seed.text)), html("td", {}, chip(seed.sense)),
-    numberCell(seed.hits ? link(count(seed.hits), () => showLines("", number)) : "0"),
-    numberCell(seed.disputes ? link(count(seed.disputes), () => showLines("", `${number} disputed`)) : "0"))));
+    numberCell(linkedCount("", number, seed.hits)), numberCell(linkedCount("", `${number} disputed`, seed.disputes)))));
 }
 
 const ruleRow = ([rule, kind, sense, weight, seen]) => html("tr", { tabindex: -1 },
