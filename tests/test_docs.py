@@ -90,9 +90,12 @@ def test_the_readmes_figures_are_the_measured_ones():
     )
 
 
-def test_the_readmes_first_example_has_the_output_that_it_shows(cli, tmp_path, monkeypatch):
+def test_the_readmes_example_of_seeds_has_the_output_that_it_shows(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    seeds, commands, shown = (b[2] for b in list(BLOCK.finditer(PAGES[0].read_text("utf-8")))[:3])
+    readme = PAGES[0].read_text("utf-8")
+    seeds, commands, shown = (
+        code for _, code in BLOCK.findall(readme, readme.index("```toml"))[:3]
+    )
     Path("plant.toml").write_text(seeds)
     *_, result = (cli(*shlex.split(line)[1:]) for line in commands.splitlines())
     for ours, theirs in zip(result.out.splitlines()[1:], shown.splitlines()[1:], strict=True):

@@ -38,7 +38,7 @@ shows how a model is trained.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from wsd_boot.api import Model, audit, count, load, stream, tag, tag_dataset, train

@@ -233,7 +233,7 @@ class Settings(Options):
     top_layer_for_target: bool = False
     """Whether the top one of those layers is run for the target alone, and not for its window."""
     passage_words: int | None = Field(default=None, ge=4)
-    """The most words that are encoded for an occurrence. None means its whole window."""
+    """The most words that tagging encodes for an occurrence. None means its whole window."""
     max_encoded: int = Field(
         default=2000,
         ge=10,

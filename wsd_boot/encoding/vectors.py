@@ -205,7 +205,8 @@ def balanced_vectors(
     """Encode occurrences, and rescale the vectors so that the target counts more than its window.
 
     The target's half is scaled to a spread of 1, and the window's half to `WINDOW_WEIGHT`. A spread
-    is the mean distance of those halves from their centre.
+    is the mean distance of those halves from their centre. These vectors are for learning, so they
+    come from the whole window: the short passage that tagging reads would cost accuracy here.
 
     Args:
         occurrences: The occurrences to encode.
@@ -213,7 +214,7 @@ def balanced_vectors(
         fitted: Measure the spreads on only this many of the first occurrences, such as a training
             set that is followed by a test set. None means all of them.
     """
-    vectors = encode_occurrences(occurrences, settings)
+    vectors = encode_occurrences(occurrences, settings.replace(passage_words=None))
     width = vectors.shape[1] // 2
     centred = vectors[:fitted] - vectors[:fitted].mean(axis=0)
     spreads = np.linalg.norm(centred.reshape(-1, 2, width), axis=2).mean(axis=0)

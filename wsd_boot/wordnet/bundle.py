@@ -48,8 +48,8 @@ NETWORK_FILES = {
 """The file of the networks that read each encoder's vectors."""
 LAYERS = {ENGLISH: LAST_FOUR, SMALL: LAST_LAYER, MULTILINGUAL_MINILM: LAST_LAYER}
 """The layers of each encoder that its networks read."""
-PASSAGE_WORDS = 16
-"""The most words that either encoder reads for an occurrence of a user's word."""
+PASSAGE_WORDS = 24
+"""The most words that either English encoder reads to tag an occurrence of a user's word."""
 KINDS = (*POS_TAGS, "name", "none")
 """The kind network's classes: the parts of speech, a name that WordNet lacks, and no sense at all."""
 WORD_FACTS = len(CASES) + len(POS_TAGS) + 1
