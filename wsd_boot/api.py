@@ -161,7 +161,7 @@ def train(
     old_model = TrainedModel.open(update)
     if old_model:
         settings = inherit_settings(settings, old_model)
-    settings = complete_settings(settings, learner_object)
+    settings = complete_settings(settings, learner_object, has_labels=bool(golds))
     scan = scan_corpus(corpus, declared_seeds, settings, golds, per_sense, compute)
     trained = train_model(
         scan,

@@ -3,6 +3,7 @@ their own order, one at a time or in padded batches of 32, whichever is faster. 
 of CoarseWSD's test set, with up to 24 words on each side, and the default engine tags all of that set.
 All-words tagging is end to end on the start of Raganato's ALL as raw text, and on SemEval-2013's Spanish,
 against a loop that only encodes the English sentences. Each text is timed once, so its words are new.
+The long texts are 50,000 words of the State of the Union addresses and of Senseval-2's Spanish sample.
 """
 
 import torch
@@ -14,6 +15,9 @@ from wsd_boot.encoding.encoder import ENGLISH
 from wsd_boot.encoding.vectors import encode_occurrences, passage_of
 from wsd_boot.evaluation.predictions import locate_instances
 from wsd_boot.text.occurrences import OccurrenceBatch
+
+LONG_WORDS = 50_000
+SPANISH = "senseval2_ls_es/train/training.xml"
 
 
 def rows(workload):
@@ -56,16 +60,19 @@ def all_words_rows(workload):
     english = sentences_of(workload.data / "raganato/ALL/ALL.data.xml")[:400]
     spanish = sentences_of(workload.data / "multilingual/semeval2013-es/semeval2013-es.data.xml")
     plain_rate = len(" ".join(english).split()) / time_plain_loop(english)
+    long_english = " ".join(" ".join(workload.texts[-10:]).split()[:LONG_WORDS])
+    long_spanish = " ".join(" ".join(sentences_of(workload.data / SPANISH)).split()[:LONG_WORDS])
     # The small encoder goes first, so that it does not gain from the words that BERT looked up.
-    for name, sentences, options in [
-        ("small", english, {"encoder": "small"}),
-        ("BERT", english, {}),
-        ("Spanish", spanish, {"language": "es"}),
+    for name, sentences, long_text, options in [
+        ("small", english, long_english, {"encoder": "small"}),
+        ("BERT", english, long_english, {}),
+        ("Spanish", spanish, long_spanish, {"language": "es"}),
     ]:
-        text = " ".join(sentences)
         wsd_boot.tag(sentences[-1], **options)  # Loading is not timed.
-        seconds = timed(wsd_boot.tag, text, **options)
-        yield speed_row(f"All-words, words/s, {name}", len(text.split()) / seconds, plain_rate)
+        for text in " ".join(sentences), long_text:
+            word_count = len(text.split())
+            rate = word_count / timed(wsd_boot.tag, text, **options)
+            yield speed_row(f"All-words, words/s, {name}, {word_count:,} words", rate, plain_rate)
 
 
 def sentences_of(path):

@@ -5,6 +5,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+import wsd_boot
 from wsd_boot.encoding.vectors import encode_occurrences, passage_of
 from wsd_boot.text.occurrences import Occurrence
 
@@ -40,3 +41,15 @@ def test_neighbours_share_passages_and_get_the_vectors_that_they_would_alone(gui
     together = encode_occurrences(occurrences, guided.settings, cached=False)
     for occurrence, vector in zip(occurrences[::7], together[::7], strict=True):
         assert (encode_occurrences([occurrence], guided.settings, cached=False) == vector).all()
+
+
+def test_a_model_of_labelled_data_tags_from_the_whole_window(guided, write):
+    rows = "text,word,sense\nThe plant grew tall.,plant,living\nThe plant hired men.,plant,factory"
+    labelled = wsd_boot.train(labelled=write("gold.csv", rows))
+    text = "Far " * 20 + "away stood the plant " + "and so on " * 8
+    (occurrence,) = occurrences_in(text, "plant")
+    lengths = [
+        len(passage_of(occurrence, model.settings.passage_words).text.split())
+        for model in (labelled, guided)
+    ]
+    assert lengths == [len(text.split()), 24]

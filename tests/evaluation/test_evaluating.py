@@ -12,7 +12,7 @@ import wsd_boot
 from wsd_boot.errors import InputError
 from wsd_boot.evaluation.experiments.declarations import bundled_experiments
 from wsd_boot.evaluation.experiments.runner import METHODS
-from wsd_boot.evaluation.metrics import compute_metrics, f1_interval, is_right, paired_test
+from wsd_boot.evaluation.metrics import compute_metrics, is_right
 from wsd_boot.gold.instances import Instance
 
 
@@ -21,23 +21,19 @@ def instances(senses):
     return [Instance(str(n), "w", "w", 0, 1, (sense,)) for n, sense in enumerate(senses)]
 
 
-@given(st.lists(st.tuples(*[st.sampled_from("abc")] * 3), min_size=1))
-def test_metrics_agree_with_scikit_learn_and_scipy(rows):
-    truth, first, second = zip(*rows, strict=True)
+@given(st.lists(st.tuples(*[st.sampled_from("abc")] * 2), min_size=1))
+def test_metrics_agree_with_scikit_learn(rows):
+    truth, first = zip(*rows, strict=True)
     result = compute_metrics(instances(truth), first)
-    test = paired_test(instances(truth), first, second)
     assert result["f1"] == pytest.approx(metrics.accuracy_score(truth, first))
     assert result["macro_f1"] == pytest.approx(
         metrics.f1_score(truth, first, labels=sorted(set(truth)), average="macro")
     )
-    disagreements = test["only_first"] + test["only_second"]
-    assert test["p_value"] == pytest.approx(
-        stats.binomtest(test["only_first"], disagreements).pvalue if disagreements else 1
-    )
 
 
 def test_the_interval_is_the_binomial_one():
-    assert f1_interval(800, 1000, 1000) == pytest.approx(
+    result = compute_metrics(instances("a" * 1000), "a" * 800 + "b" * 200)
+    assert result["f1_interval"] == pytest.approx(
         list(stats.binomtest(800, 1000).proportion_ci()), abs=0.003
     )
 

@@ -89,7 +89,9 @@ class Trial:
         """The documents that systems learn from, without their gold senses."""
         return gold_as_documents(self.labelled)
 
-    def settings_for(self, learner: str | Learner, **changes: Any) -> Settings:
+    def settings_for(
+        self, learner: str | Learner, has_labels: bool = False, **changes: Any
+    ) -> Settings:
         """Return the trial's settings, completed for a learner or its name, and with these changes.
 
         A learner that uses no encoder is like the published decision lists. `keep_text` makes it
@@ -99,7 +101,7 @@ class Trial:
         defaults: dict[str, Any] = {}
         if not given.uses_encoder:
             defaults = {"encoder": None, "revision": None, "layers": (), "keep_text": True}
-        return complete_settings(self.settings.replace(**(defaults | changes)), given)
+        return complete_settings(self.settings.replace(**(defaults | changes)), given, has_labels)
 
     def examples(self, seeds: Seeds | None, settings: Settings) -> list[Examples]:
         """Return each target's training occurrences, as features with labels from the seeds.
@@ -342,7 +344,7 @@ def supervised(
         engine: The engine that answers. A learner with no encoder always uses the rules.
         per_sense: Train on at most this many labels of each sense. None is all of them.
     """
-    settings = trial.settings_for(learner)
+    settings = trial.settings_for(learner, has_labels=True)
     instances = trial.test.instances
     fold_of = np.random.default_rng(0).permutation(len(instances)) % (1 if trial.train else FOLDS)
     predictions = list(most_frequent(trial, held_out=True).predictions)

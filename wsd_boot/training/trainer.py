@@ -244,7 +244,9 @@ def _report_word(trained: TrainedWord, settings: Settings, sources: dict[str, An
         log.warning("Target %r is doubtful. %s", word.target.word, verdict.doubts)
 
 
-def complete_settings(settings: Settings, given: Learner | None = None) -> Settings:
+def complete_settings(
+    settings: Settings, given: Learner | None = None, has_labels: bool = False
+) -> Settings:
     """Return the settings with the learner's options, the encoder and its layers all filled in.
 
     A model records these, so a later change to a default cannot change its answers. A learner with
@@ -253,6 +255,8 @@ def complete_settings(settings: Settings, given: Learner | None = None) -> Setti
     Args:
         settings: The settings as the user gave them.
         given: A learner object to use in place of the one that the settings name.
+        has_labels: Whether training has labelled data. Its senses are often fine ones, which need
+            more context, so tagging will then encode the whole window and not a short passage.
     """
     learner = learner_for(settings, given)
     warn_of_unused_settings(learner, settings.options)
@@ -266,6 +270,8 @@ def complete_settings(settings: Settings, given: Learner | None = None) -> Setti
     encoder = get_encoder(name, settings.revision)
     if name in LAYERS and not settings.layers:  # One pass then serves the WordNet tagger too.
         settings = get_bundle(name).with_own_encoder(settings)
+        if has_labels:
+            settings = settings.replace(passage_words=None)
     layers = settings.layers or DEFAULT_LAYERS
     return settings.replace(encoder=encoder.name, revision=encoder.revision, layers=layers)
 

@@ -135,8 +135,14 @@ class Inventory:
 
     def senses_of(self, synset: int) -> list[WordNetSense]:
         """Return the senses of the synset in this row."""
-        forms = dict.fromkeys(map(form_of, self.synset(synset).lemmas))
-        return [sense for form in forms for sense in self.entries(form) if sense.synset == synset]
+        rows, bounds = self._senses_by_synset
+        return list(map(self.sense, rows[bounds[synset] : bounds[synset + 1]].tolist()))
+
+    @cached_property
+    def _senses_by_synset(self) -> tuple[Any, Any]:
+        """The senses' rows in the order of their synsets, and where each synset's start among them."""
+        _, synsets, _, _ = self._sense_columns
+        return np.argsort(synsets, kind="stable"), np.r_[0, np.bincount(synsets).cumsum()]
 
     @cached_property
     def synset_ids(self) -> list[str]:
