@@ -39,6 +39,17 @@ def nltk_data(data):
     return data / "nltk_data"
 
 
+@pytest.fixture
+def no_wordnets(monkeypatch):
+    """A machine on which no wordnet has been downloaded."""
+    from wsd_boot.wordnet import lexicon_bundle
+
+    monkeypatch.setattr("nltk.data.path", [])
+    lexicon_bundle._open_lexicon_bundle.cache_clear()
+    yield
+    lexicon_bundle._open_lexicon_bundle.cache_clear()
+
+
 @pytest.fixture(scope="session")
 def trained_pipeline():
     pytest.importorskip("en_core_web_sm", reason="needs the spaCy pipeline en_core_web_sm")

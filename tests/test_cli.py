@@ -77,7 +77,8 @@ def test_help_and_the_rules_import_no_more_than_they_need(guided, tmp_path):
     assert not imported_by("train", "--help") & {"spacy", "torch", "numpy"}
     guided.save(tmp_path / "m")
     modules = imported_by("tag", "-m", tmp_path / "m", "--engine", "rules", "-t", "a plant")
-    assert "spacy" in modules and not modules & {"torch", "transformers", "sklearn", "lemminflect"}
+    assert "wsd_boot.model.answers" in modules
+    assert not modules & {"spacy", "torch", "transformers", "sklearn", "lemminflect"}
 
 
 def test_the_demo(cli):

@@ -215,4 +215,5 @@ def test_the_pinned_digests_are_those_of_the_real_files(data):
     _header, *lines = downloads.MANIFEST.read_text().splitlines()
     for line in lines:
         name, digest, _ = line.split("\t")
-        assert hashlib.sha256((data / name).read_bytes()).hexdigest() == digest
+        if not name.startswith("nltk_data/"):  # The tests' wordnets may have fewer languages.
+            assert hashlib.sha256((data / name).read_bytes()).hexdigest() == digest

@@ -35,9 +35,9 @@ def test_an_answer_does_not_depend_on_its_batch(guided):
 
 
 def test_retraining_after_a_seed_edit_encodes_only_the_new_descriptions(guided, monkeypatch):
-    def only_descriptions(self, passages, layers, encode=Encoder.encode):
+    def only_descriptions(self, passages, *options, encode=Encoder.encode):
         assert all(passage.text.endswith(("soviet", "neck")) for passage in passages)
-        return encode(self, passages, layers)
+        return encode(self, passages, *options)
 
     monkeypatch.setattr(Encoder, "encode", only_descriptions)
     model = wsd_boot.train("sample:prose", {"arms": {"weapons": ["soviet"], "limbs": ["neck"]}})

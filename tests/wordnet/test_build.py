@@ -59,6 +59,10 @@ def test_a_student_learns_from_its_teacher_and_is_saved(torch_extra, tmp_path, m
     taught, base = list(teach(get_bundle(), items)), get_encoder(MINILM)
     batches = list(student.epoch(student.tokenised(taught, base), random.Random(0)))
     learner = student.Student(base, get_bundle())
+    # Muon works in bfloat16, which many CPUs are slow at, so only one of its matrices is trained.
+    learner.transformer.requires_grad_(False)
+    matrix = learner.transformer.encoder.layer[-1].attention.self.value.weight.requires_grad_()
+    pretrained = matrix.clone()
 
     def loss():
         return sum(learner.loss(learner.word_vectors(b), b.taught).item() for b in batches)
@@ -66,7 +70,7 @@ def test_a_student_learns_from_its_teacher_and_is_saved(torch_extra, tmp_path, m
     before = loss()
     monkeypatch.setattr(student, "BATCHES_PER_STEP", len(batches))
     assert list(student.train(learner, batches * 8))[-1] == 1
-    assert loss() < 0.8 * before
+    assert loss() < 0.8 * before and not matrix.equal(pretrained)
 
     write_student(learner, base, tmp_path)
     assert base_of(tmp_path / "small.safetensors") == (MINILM, base.revision)

@@ -8,7 +8,7 @@ import spacy
 
 import wsd_boot
 from wsd_boot.gold import downloads
-from wsd_boot.wordnet import lexicon_bundle, open_wordnets
+from wsd_boot.wordnet import open_wordnets
 
 SPANISH = "El banco subió los impuestos de las casas."
 CHINESE = "# Tiny\tcmn\tnowhere\tCC0\n02084071-n\tcmn:lemma\t狗\n08420278-n\tcmn:lemma\t银行\n14652104-n\tcmn:lemma\t银\n"
@@ -16,15 +16,6 @@ CHINESE = "# Tiny\tcmn\tnowhere\tCC0\n02084071-n\tcmn:lemma\t狗\n08420278-n\tcm
 
 def words(text, **options):
     return {record.text: (record.word, record.synset) for record in wsd_boot.tag(text, **options)}
-
-
-@pytest.fixture
-def no_wordnets(monkeypatch):
-    """A machine on which no wordnet has been downloaded."""
-    monkeypatch.setattr("nltk.data.path", [])
-    lexicon_bundle._open_lexicon_bundle.cache_clear()
-    yield
-    lexicon_bundle._open_lexicon_bundle.cache_clear()
 
 
 def test_every_interface_gives_synsets_with_the_languages_own_lemmas(nltk_data, cli):
