@@ -1,7 +1,7 @@
 """`--engine rules` on Reuters and the State of the Union texts (1.7 million words), on one core,
 with JSON Lines output included and no token remembered beforehand. The 1,000 words are the corpus's
 commonest content words, each with two arbitrary senses and `other`, learned by `guided`.
- The last row reads the first 300 documents.
+The last row reads the first 300 documents.
 """
 
 import importlib.util
