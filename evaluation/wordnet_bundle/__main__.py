@@ -9,7 +9,7 @@ from pathlib import Path
 
 from build_bundle import build
 from lexicon_weights import write_lexicon_weights, write_synset_counts
-from multilingual import train_multilingual
+from multilingual import teach_function_words, train_multilingual
 from small_encoder import annotated_corpora, distil, training_corpora
 from teacher import teach
 from torch_networks import write_networks
@@ -31,9 +31,10 @@ match arguments.part:
     case "small":
         distil(training_corpora(get_inventory()))
     case "multilingual":
-        corpora = annotated_corpora(get_inventory())
-        taught = [item for corpus in corpora for item in teach(get_bundle(), corpus)]
+        semcor, examples = annotated_corpora(get_inventory())
+        taught = [*teach(get_bundle(), semcor), *teach(get_bundle(), examples)]
         networks = train_multilingual(taught, get_bundle())
+        teach_function_words(networks, semcor, get_inventory())
         write_networks(networks, DATA / NETWORK_FILES[MULTILINGUAL_MINILM])
     case "lexicons":
         find_nltk_corpus("wordnet")

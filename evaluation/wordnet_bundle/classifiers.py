@@ -3,6 +3,7 @@
 Wherever a function takes `vectors`, they are the standardised vectors of all the training words.
 """
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -24,12 +25,21 @@ LARGEST_COUNT = 255
 
 
 def train_kinds(
-    networks: Networks, items: list[AnnotatedSegment], vectors: Any, inventory: Inventory
+    networks: Networks,
+    items: list[AnnotatedSegment],
+    vectors: Any,
+    inventory: Inventory,
+    disguised_share: float = 0,
 ) -> None:
     """Train the network that gives a word its part of speech, or the label "name" or "none".
 
     It learns from fully annotated segments only: from their single words, and each word of a name.
+    `disguised_share` of the words labelled "none" get the facts of a random word that has senses.
     """
+    content_forms = [
+        sense.form for item in items for *_, sense in item.annotations if sense is not None
+    ]
+    rng = random.Random(0)
     rows, facts, labels = [], [], []
     for item in items:
         if not item.is_complete:
@@ -38,10 +48,10 @@ def train_kinds(
         for first, last, kind, _ in item.annotations:
             if kind == "name" or first == last:
                 for word in range(first, last + 1):
+                    is_disguised = kind == "none" and rng.random() < disguised_share
+                    form = rng.choice(content_forms) if is_disguised else segment.form(word, word)
                     rows.append([item.first_row + word])
-                    facts.append(
-                        word_facts(segment.form(word, word), segment.cases[word], inventory)
-                    )
+                    facts.append(word_facts(form, segment.cases[word], inventory))
                     labels.append(KINDS.index(kind))
     _train_classifier(networks.kind, vectors, rows, facts, labels, input_dropout=0.1)
 

@@ -48,6 +48,19 @@ def test_phrases_elisions_and_other_scripts(nltk_data):
     assert words("Он открыл дверь старым ключом.", language="ru")["ключом"] == ("ключ", "key.n.01")
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "content_words"),
+    [
+        ("fr", "Le juge a lu les journaux avec ma mère.", {"juge", "journaux", "mère"}),
+        ("nl", "De rechter leest de krant met een vriend.", {"rechter", "krant", "vriend"}),
+    ],
+)
+def test_function_words_get_no_sense_though_the_wordnet_lists_them(
+    nltk_data, language, text, content_words
+):
+    assert set(words(text, language=language)) - {"lu", "leest"} == content_words
+
+
 def test_an_unlisted_compound_falls_back_on_its_head(nltk_data):
     (record,) = wsd_boot.tag("Wir lasen die Dorfzeitung.", language="de", words=["Zeitung"])
     assert (record.text, record.word) == ("Dorfzeitung", "Zeitung")
