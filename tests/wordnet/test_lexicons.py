@@ -141,3 +141,17 @@ def test_a_huge_missing_or_misplaced_file_is_refused(write, monkeypatch, model):
     monkeypatch.setattr(lexicon_files, "MAX_CHARACTERS", 100)
     with pytest.raises(wsd_boot.WsdError, match="longer than 100 characters"):
         wsd_boot.Tagger(lexicon=path)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        'feed-n\tdef\t0\ta "live" stream',
+        'feed-n\tdef\ta "live" stream\tchecked in May',
+        'feed-n\tdef\t0\ta "live" stream\tchecked in May',
+        '"feed-n"\t"def"\t"a ""live"" stream"',
+    ],
+)
+def test_a_number_a_note_or_a_spreadsheets_quotes_leave_the_definition_alone(row):
+    lexicon = lexicon_files.parse_tab(row, "mine.tab")
+    assert lexicon.glosses["feed-n"].definition == 'a "live" stream'

@@ -86,8 +86,8 @@ def parse_tab(text: str, name: str, strict: bool = True) -> LexiconFile:
     """
     lexicon = LexiconFile(name)
     for number, line in enumerate(text.splitlines(), 1):
-        cells = [cell for cell in map(str.strip, line.split("\t")) if cell]
-        if not cells or line.startswith("#"):
+        cells = [_unquoted(cell) for cell in map(str.strip, line.split("\t")) if cell]
+        if not cells or cells[0].startswith("#"):
             if len(cells) >= 4 and not lexicon.entries:
                 lexicon.name, lexicon.language = cells[0].lstrip("# "), cells[1]
                 lexicon.licence = cells[3]
@@ -105,14 +105,22 @@ def parse_tab(text: str, name: str, strict: bool = True) -> LexiconFile:
         lexicon.language = lexicon.language or language or None
         if kind == "lemma" and cells[2] not in NOT_LEMMAS:
             lexicon.entries.append((cells[2], synset))
-        elif kind in ("def", "exe"):  # A number may come before the text.
+        elif kind in ("def", "exe"):
+            is_numbered = len(cells) > 3 and cells[2].isdecimal()
+            sentence = cells[3] if is_numbered else cells[2]
             gloss = lexicon.glosses[synset]
             gloss.pos = _pos_letter(own_id[1])
             if kind == "def":
-                gloss.definition = gloss.definition or cells[-1]
+                gloss.definition = gloss.definition or sentence
             else:
-                gloss.examples.append(cells[-1])
+                gloss.examples.append(sentence)
     return lexicon
+
+
+def _unquoted(cell: str) -> str:
+    """Remove the quotation marks that a spreadsheet puts round a cell."""
+    is_quoted = len(cell) > 2 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
 def parse_lmf(text: str, name: str) -> LexiconFile:
