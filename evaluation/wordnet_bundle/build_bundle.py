@@ -33,6 +33,7 @@ from training_data import (
     example_segments,
     relatives_matrix,
     semcor_segments,
+    set_first_rows,
 )
 
 from wsd_boot.encoding.encoder import ENGLISH, Encoder, get_encoder
@@ -97,11 +98,7 @@ def _encode(encoder: Encoder, networks: Networks, corpora: list[list[AnnotatedSe
     This also sets each segment's `first_row`, and the mean and deviation by which the networks
     standardise. Those are measured on every tenth word of the first corpus.
     """
-    row = 0
-    for corpus in corpora:
-        for item in corpus:
-            item.first_row = row
-            row += len(item.segment.words)
+    set_first_rows(item for corpus in corpora for item in corpus)
     encoded = [
         torch.from_numpy(encode_cached(encoder, [item.segment.passage for item in corpus]))
         for corpus in corpora

@@ -6,8 +6,6 @@ is, so networks that learn to imitate BERT's from its English vectors can read i
 
 import random
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,7 @@ from student import Imitator
 from teacher import Taught
 from torch.nn.functional import dropout
 from torch_networks import Networks, fast_arithmetic, minimise
-from training_data import AnnotatedSegment, encode_cached
+from training_data import AnnotatedSegment, encode_cached, set_first_rows
 
 from wsd_boot.encoding.encoder import LAST_LAYER, get_encoder
 from wsd_boot.encoding.vectors import MULTILINGUAL_MINILM
@@ -71,10 +69,9 @@ def teach_function_words(
     """
     torch.manual_seed(0)
     complete = [item for item in items if item.is_complete]
-    first_rows = accumulate((len(item.segment.words) for item in complete), initial=0)
-    placed = [replace(item, first_row=row) for item, row in zip(complete, first_rows, strict=False)]
-    vectors = networks.standardise(_encode(placed))
-    train_kinds(networks, placed, vectors, inventory, DISGUISED_SHARE)
+    set_first_rows(complete)
+    vectors = networks.standardise(_encode(complete))
+    train_kinds(networks, complete, vectors, inventory, DISGUISED_SHARE)
 
 
 def _encode(items: list[Taught] | list[AnnotatedSegment]) -> Any:

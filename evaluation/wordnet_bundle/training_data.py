@@ -87,6 +87,14 @@ class AnnotatedSegment:
         )
 
 
+def set_first_rows(items: Iterable[AnnotatedSegment]) -> None:
+    """Set each segment's `first_row`, for a matrix that has all their words' vectors in order."""
+    row = 0
+    for item in items:
+        item.first_row = row
+        row += len(item.segment.words)
+
+
 def semcor_segments(
     documents: Iterable[DetokenisedText], inventory: Inventory
 ) -> Iterator[AnnotatedSegment]:
